@@ -10,7 +10,8 @@ if(NOT MSVC)
   # CLI11 is slow to optimise and to instrument, and parses a dozen words once.
   set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=undefined")
 endif()
-if(SASSSCOPE_STATIC AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT SASSSCOPE_SANITIZE)
+if(SASSSCOPE_STATIC AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT SASSSCOPE_SANITIZE
+    AND NOT SASSSCOPE_SANITIZE_THREADS)
   # Not libgcc too: with a second unwinder, an exception that passes through glibc (std::call_once) aborts.
   target_link_options(sassscope PRIVATE -static-libstdc++)
 endif()

@@ -16,6 +16,7 @@ struct Arguments::Parser {
   Parser(std::string_view command, std::string_view summary, std::vector<std::string> arguments)
       : app(std::string(summary), fmt::format("sassscope {}", command)), words(std::move(arguments)) {
     app.set_help_flag("-h,--help", "Show this help");
+    app.allow_windows_style_options(false);  // "/o" is a path.
     app.get_formatter()->column_width(28);
     app.get_formatter()->label("REQUIRED", "");
   }

@@ -14,12 +14,12 @@ constexpr std::chrono::milliseconds kFirstProgress{500};
 constexpr std::chrono::milliseconds kProgressInterval{100};
 
 // If standard error is gone, there is nobody to tell.
-void write_stderr(std::string_view text) { static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr)); }
+void write_stderr(std::string_view text) { static_cast<void>(write_stream(stderr, text)); }
 
 }  // namespace
 
 Console::Console() : next_progress_(std::chrono::steady_clock::now() + kFirstProgress) {
-  if (environment_variable("TERM") != "dumb") columns_ = terminal_columns(stderr);
+  if (takes_escapes(stderr)) columns_ = terminal_columns(stderr);
 }
 
 void Console::progress(std::string_view line, bool slow) {

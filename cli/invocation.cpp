@@ -80,8 +80,7 @@ Presentation Invocation::presentation() const {
 }
 
 Presentation Invocation::text_presentation(std::FILE* terminal) const {
-  const bool capable =
-      terminal != nullptr && !environment_variable("NO_COLOR") && environment_variable("TERM") != "dumb";
+  const bool capable = terminal != nullptr && takes_escapes(terminal) && !environment_variable("NO_COLOR");
   Presentation presentation{.color = color_ == "always" || (color_ == "auto" && capable)};
   if (terminal != nullptr) {
     const std::uint64_t stated = parse_unsigned(environment_variable("COLUMNS").value_or("")).value_or(0);

@@ -5,6 +5,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "base/work_watch.hpp"
 #include "cli/commands.hpp"
 #include "cli/signals.hpp"
 
@@ -62,7 +63,8 @@ int run(std::vector<std::string> words, Console& console) {
   if (words[0] == "--version") throw HelpRequest("sassscope " SASSSCOPE_VERSION "\n");
   const Command& command = take_command(words);
   Invocation invocation(command.name, command.summary, std::move(words), console);
-  const int status = command.run(invocation);
+  int status = 0;
+  run_watched([&] { status = command.run(invocation); });
   invocation.finish();
   return status;
 }
@@ -96,5 +98,5 @@ int run_and_report(std::vector<std::string> words) {
 // NOLINTNEXTLINE(bugprone-exception-escape): only if memory runs out while an error is being reported.
 int main(int argc, char** argv) {
   sassscope::cli::prepare_signals();
-  return sassscope::cli::run_and_report({argv + 1, argv + argc});
+  return sassscope::cli::run_and_report(sassscope::cli::program_arguments(argc, argv));
 }

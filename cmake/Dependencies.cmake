@@ -44,7 +44,8 @@ foreach(root ${LLVM_ROOT} ${PROJECT_SOURCE_DIR}/.tools/llvm ${llvm_roots})
     set(llvm_root ${root})
   endif()
 endforeach()
-sassscope_find_library(LLVMDemangle llvm/Demangle/Demangle.h llvm-dev ${llvm_root})
+add_library(deps::demangle INTERFACE IMPORTED)
+target_include_directories(deps::demangle INTERFACE ${llvm_root}/include)
 
 # fmt's headers, with its few compiled functions built once in src/base: distributions ship no static fmt.
 add_library(deps::fmt INTERFACE IMPORTED)

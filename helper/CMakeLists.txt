@@ -1,6 +1,5 @@
 # sassscope-llvm, which decodes AMD code and Metal's IR for the program (src/isa/llvm). Without LLVM it is left out.
-# The sanitizers would only see inside LLVM's headers, so their build borrows the ordinary one.
-if(SASSSCOPE_SANITIZE OR NOT SASSSCOPE_LLVM_HELPER)
+if(NOT SASSSCOPE_LLVM_HELPER)
   return()
 endif()
 

@@ -7,3 +7,7 @@ sassscope_embed(sassscope_api experiment_harness BASE ${CMAKE_CURRENT_SOURCE_DIR
   FILES measure.cu sassscope/measure.cuh)
 sassscope_embed(sassscope_api experiment_template BASE ${CMAKE_CURRENT_SOURCE_DIR}/experiment/template
   FILES README.md experiment.toml CMakeLists.txt gitignore include/kernels.cuh src/kernels.cu src/main.cu)
+
+if(SASSSCOPE_LIBRARY)
+  add_subdirectory(library)
+endif()

@@ -24,6 +24,7 @@ struct Component {
   bool found = false;
   std::optional<std::string> version;
   std::optional<std::string> path;
+  std::optional<std::string> provenance;
 };
 
 std::string first_line(std::string_view text) { return std::string(trim(split(text, '\n')[0])); }
@@ -50,8 +51,10 @@ Component examine_cuda_tool(const std::string& name, std::string enables, std::s
 }
 
 std::string compiler_version(const std::string& path) {
-  const ProcessResult result = run_process({path, "--version"});
-  const std::string line = first_line(result.out.empty() ? result.err : result.out);
+  // Microsoft's compiler takes no such option. Given nothing, it prints its version to standard error.
+  const bool microsofts = to_lower(file_name(path)) == "cl.exe";
+  const ProcessResult result = microsofts ? run_process({path}) : run_process({path, "--version"});
+  const std::string line = first_line(result.out.empty() || microsofts ? result.err : result.out);
   for (const std::string_view word : split(line, ' ')) {
     if (contains(word, ".") && word.find_first_not_of("0123456789.") == std::string_view::npos)
       return std::string(word);
@@ -80,10 +83,14 @@ Component examine_gpu() {
 }
 
 Component examine_llvm_helper() {
-  return examine_program({"LLVM helper", "the instructions of AMD and Apple code",
-                          "Build where LLVM 18 or later is installed (./dev build sees to it), and keep sassscope-llvm "
-                          "beside sassscope. SASSSCOPE_LLVM_HELPER can name a copy."},
-                         llvm_helper::find_helper, [](const std::string&) { return llvm_helper::llvm_version(); });
+  Component helper =
+      examine_program({"LLVM helper", "the instructions of AMD and Apple code",
+                       "Build where LLVM 18 or later is installed (./dev build sees to it), and keep sassscope-llvm "
+                       "beside sassscope or "
+                       "on the PATH. SASSSCOPE_LLVM_HELPER can name a copy."},
+                      llvm_helper::find_helper, [](const std::string&) { return llvm_helper::llvm_version(); });
+  if (helper.path) helper.provenance = llvm_helper::helper_provenance(*helper.path);
+  return helper;
 }
 
 Component examine_file(Component component, std::optional<std::string> path) {
@@ -120,7 +127,8 @@ Component examine_cache() {
 Report examine_installation() {
   const std::vector<Component> components{
       examine_cuda_tool("nvcc", "taking .cu files and experiments as inputs",
-                        "Install the CUDA toolkit, or run ./dev demo in the checkout; SASSSCOPE_NVCC can name a copy."),
+                        "Install the CUDA toolkit, or the `cuda` extra of the Python package, or run ./dev demo in the "
+                        "checkout; SASSSCOPE_NVCC can name a copy."),
       examine_host_compiler(),
       examine_cuda_tool("nvdisasm", "disassembling targets that the built-in decoder lacks",
                         "Install the CUDA toolkit or PyPI's nvidia-cuda-nvdisasm; targets before sm_75 need one from "
@@ -145,13 +153,18 @@ Report examine_installation() {
                           {"version", "Version", Kind::Text},
                           {"path", "Path", Kind::Name},
                           {"enables", "", Kind::Text},
-                          {"remedy", "", Kind::Text}}};
+                          {"remedy", "", Kind::Text},
+                          {"provenance", "", Kind::Text}}};
   Bullets advice;
   for (const Component& component : components) {
     Cell found(component.found);
     found.style = component.found ? Style::Good : Style::Warning;
-    table.rows.push_back({component.name, found, component.version, component.path, component.enables,
-                          component.found ? Cell() : Cell(component.remedy)});
+    Cell version(component.version);
+    if (component.version && component.provenance) {
+      version.shown = fmt::format("{} ({})", *component.version, *component.provenance);
+    }
+    table.rows.push_back({component.name, found, version, component.path, component.enables,
+                          component.found ? Cell() : Cell(component.remedy), component.provenance});
     if (component.found) continue;
     advice.items.push_back(
         {{component.name, Style::Strong}, {fmt::format(" would enable {}. {}", component.enables, component.remedy)}});

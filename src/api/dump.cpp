@@ -164,6 +164,8 @@ Report dump_files(InputOptions input, std::string folder, Diagnostics& diagnosti
   if (ptx->functions == 0 && any_nvidia) once.warning("there is no PTX to dump, so ptx.txt lists no function");
 
   Table files{.key = "files", .columns = {{"path", "File", Column::Kind::Name}, {"functions", "Functions"}}};
+  // A full disk shows before any of the earlier three is replaced.
+  for (DumpFile* file : {&*ptx, &sass, &*usage}) file->output.flush();
   for (DumpFile* file : {&*ptx, &sass, &*usage}) {
     file->output.finish();
     files.rows.push_back({file->path, file->functions});

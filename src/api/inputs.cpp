@@ -6,9 +6,11 @@
 
 #include "api/experiment/folder.hpp"
 #include "api/selection.hpp"
+#include "api/unpacking_budget.hpp"
 #include "base/files.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "base/work_watch.hpp"
 #include "recording/kept_modules.hpp"
 #include "recording/native.hpp"
 #include "toolchain/clang.hpp"
@@ -18,11 +20,21 @@
 namespace sassscope {
 namespace {
 
+constexpr std::string_view kNoFormat =
+    "no GPU code: it is no cubin, fatbin, PTX, code object, offload bundle, Metal library, ELF, PE, COFF, archive, "
+    "wheel";
+
 std::vector<std::string> experiment_sources(const std::string& folder) {
   std::vector<std::string> ignored;
   std::vector<std::string> sources = files_under(join_path(folder, "src"), ignored);
   std::erase_if(sources, [](const std::string& path) { return !is_source_file(path); });
   return sources;
+}
+
+// A folder may hold anything, such as a log that grows, and a change to that is no trouble of ours.
+bool holds_known_format(const std::string& path) {
+  const WorkWatch::Scope unwatched(nullptr);
+  return is_known_format(map_file(path)->bytes());
 }
 
 // Its name, and the function that runs it.
@@ -68,10 +80,22 @@ class FileWalk {
   }
 
  private:
+  // Where a file lies within what the user named.
+  struct Nesting {
+    int depth = 0;
+    std::shared_ptr<UnpackingBudget> budget;  // Null for a file that has one of its own.
+    const MemoryInput* held = nullptr;
+  };
+
   Task guard(std::function<Commit(std::vector<Task>&)> run) { return guarded({std::move(run)}, diagnostics_); }
 
   Commit open_input(std::size_t input, std::vector<Task>& subtasks) {
     const std::string& path = options_.paths[input];
+    const auto name_of = [](const MemoryInput& each) -> const std::string& { return each.contents->origin(); };
+    if (const auto held = std::ranges::find(options_.in_memory, path, name_of); held != options_.in_memory.end()) {
+      if (!is_known_format(held->contents->bytes())) throw Error(path, fmt::format("{} or recording", kNoFormat));
+      return read({.input = input, .file = held->contents}, {.held = &*held}, subtasks);
+    }
     if (is_experiment(path)) {
       const experiment::Experiment settings = experiment::open_experiment(path);
       for (const std::string& source : experiment_sources(path)) {
@@ -82,14 +106,10 @@ class FileWalk {
       return {};
     }
     if (is_folder(path)) return open_folder(input, subtasks);
-    const Blob file = path == "-" ? map_file("/dev/stdin", "standard input") : map_file(path);
+    const Blob file = map_file(path);
     if (file->bytes().empty()) throw Error(file->origin(), "the file is empty");
-    if (is_known_format(file->bytes())) return read({.input = input, .file = file, .on_disk = true}, 0, subtasks);
-    if (!is_source_file(path)) {
-      throw Error(file->origin(),
-                  "no GPU code: it is no cubin, fatbin, PTX, code object, offload bundle, Metal library, ELF, PE, "
-                  "COFF, archive, wheel, recording or source file");
-    }
+    if (is_known_format(file->bytes())) return read({.input = input, .file = file, .on_disk = true}, {}, subtasks);
+    if (!is_source_file(path)) throw Error(file->origin(), fmt::format("{}, recording or source file", kNoFormat));
     add_compile_tasks(input, path, {}, false, subtasks);
     return {};
   }
@@ -98,9 +118,8 @@ class FileWalk {
     std::vector<std::string> problems;
     for (std::string& path : files_under(options_.paths[input], problems)) {
       subtasks.push_back(guard([this, input, path = std::move(path)](std::vector<Task>& more) {
-        const Blob file = map_file(path);
-        return is_known_format(file->bytes()) ? read({.input = input, .file = file, .on_disk = true}, 0, more)
-                                              : Commit();
+        if (!holds_known_format(path)) return Commit();
+        return read({.input = input, .file = map_file(path), .on_disk = true}, {}, more);
       }));
     }
     return [this, problems = std::move(problems)] {
@@ -134,7 +153,7 @@ class FileWalk {
     if (result.fatbin) {
       const FoundFile found{
           .input = input, .file = blob_from_string(std::move(*result.fatbin), job.source), .compiled = true};
-      subtasks.push_back(guard([this, found](std::vector<Task>& more) { return read(found, 0, more); }));
+      subtasks.push_back(guard([this, found](std::vector<Task>& more) { return read(found, {}, more); }));
     } else {
       failure = Error(job.source, fmt::format("{} could not compile it{}", compiler, for_arch)).what();
     }
@@ -144,41 +163,56 @@ class FileWalk {
     };
   }
 
-  Commit read(FoundFile found, int depth, std::vector<Task>& subtasks) {
-    if (depth > limits::kNestingDepth) {
+  Commit read(FoundFile found, Nesting nesting, std::vector<Task>& subtasks) {
+    if (nesting.depth > limits::kNestingDepth) {
       throw Error(found.file->origin(),
                   fmt::format("archives nest deeper than the limit of {}", limits::kNestingDepth));
     }
+    if (!nesting.budget) nesting.budget = std::make_shared<UnpackingBudget>(*found.file);
     Contents contents = read_container(found.file);
+    const std::uint64_t cost = nesting.budget->cost_of(*found.file, contents);
     std::size_t images = 0;
     for (ImageGroup& group : contents.groups) {
       images += group.images.size();
-      for (Image& image : group.images) image.runs = found.runs;
+      for (Image& image : group.images) {
+        image.runs = found.runs;
+        if (nesting.held == nullptr) continue;
+        image.block_size = nesting.held->block_size;
+        image.dynamic_shared_bytes = nesting.held->dynamic_shared_bytes;
+      }
     }
+    found.groups = std::move(contents.groups);
+    if (nesting.depth == 0) found.stored_bytes = found.file->bytes().size();
     recording::KeptModules kept;
     if (recording::probe_native(found.file->bytes()))
       kept = recording::kept_modules(recording::read_native(found.file));
-    found.groups = std::move(contents.groups);
-    if (depth == 0) found.stored_bytes = found.file->bytes().size();
     Commit commit = work_(found, subtasks);
+    for (Member& member : contents.members) subtasks.push_back(open_member(found, nesting, std::move(member), kept));
+    for (Task& task : subtasks) task.abandoned = nesting.budget->exhausted();
 
-    for (Member& member : contents.members) {
-      FoundFile inner{
-          .input = found.input, .packed = found.packed || member.compressed, .stored_bytes = member.stored_bytes};
-      for (const auto& [name, runs] : kept) {
-        if (member.origin == nested_origin(found.file->origin(), name)) inner.runs = runs;
-      }
-      subtasks.push_back(guard([this, inner, depth, open = std::move(member.open)](std::vector<Task>& more) {
-        FoundFile opened = inner;
-        opened.file = open();
-        return opened.file ? read(std::move(opened), depth + 1, more) : Commit();
-      }));
-    }
-    return [this, input = found.input, images, problems = std::move(contents.problems), commit = std::move(commit)] {
+    return [this, input = found.input, images, cost, budget = nesting.budget, problems = std::move(contents.problems),
+            commit = std::move(commit)] {
+      if (!budget->spend(cost)) return diagnostics_.problem(budget->refusal());
       image_counts_[input] += images;
       for (const std::string& problem : problems) diagnostics_.problem(problem);
       if (commit) commit();
     };
+  }
+
+  Task open_member(const FoundFile& archive, Nesting nesting, Member member, const recording::KeptModules& kept) {
+    FoundFile inner{
+        .input = archive.input, .packed = archive.packed || member.compressed, .stored_bytes = member.stored_bytes};
+    for (const auto& [name, runs] : kept) {
+      if (member.origin == nested_origin(archive.file->origin(), name)) inner.runs = runs;
+    }
+    ++nesting.depth;
+    // The members of a thin archive are files of their own.
+    if (member.stored_bytes == 0) nesting.budget = nullptr;
+    return guard([this, inner, nesting, open = std::move(member.open)](std::vector<Task>& more) {
+      FoundFile opened = inner;
+      opened.file = open();
+      return opened.file ? read(std::move(opened), nesting, more) : Commit();
+    });
   }
 
   void finish_input(std::size_t input) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,15 +13,23 @@
 
 namespace sassscope {
 
+// An input that is no file.
+struct MemoryInput {
+  Blob contents;  // Its origin is its name.
+  std::optional<std::uint32_t> block_size;
+  std::optional<std::uint32_t> dynamic_shared_bytes;
+};
+
 // The options that all commands share.
 struct InputOptions {
   std::vector<std::string> paths;
-  std::vector<std::string> kernels;  // Substrings or globs, on the mangled or demangled name.
-  std::vector<std::string> archs;    // Each may be a list with commas.
-  std::vector<std::string> flags;    // For the compiler. Each is split as a shell would split it.
-  bool functions = false;            // Select device functions too.
-  bool line_info = false;            // Compile sources with -lineinfo.
-  unsigned jobs = 0;                 // 0: one per processor.
+  std::vector<std::string> kernels;    // Substrings or globs, on the mangled or demangled name.
+  std::vector<std::string> archs;      // Each may be a list with commas.
+  std::vector<std::string> flags;      // For the compiler. Each is split as a shell would split it.
+  bool functions = false;              // Select device functions too.
+  bool line_info = false;              // Compile sources with -lineinfo.
+  unsigned jobs = 0;                   // 0: one per processor.
+  std::vector<MemoryInput> in_memory;  // Each stands for the path that is its name.
 };
 
 bool is_source_file(const std::string& path);

@@ -25,7 +25,14 @@ Launch launch_of(const Kernel& kernel, const Launch& given) {
     launch.dynamic_shared_bytes = given.dynamic_shared_bytes ? given.dynamic_shared_bytes : run->dynamic_shared_bytes;
     return launch;
   }
-  const std::string& cubin = kernel.module->image().file;
+  const Image& image = kernel.module->image();
+  if (image.block_size || image.dynamic_shared_bytes) {
+    Launch launch =
+        given.block_size ? given : Launch{.block_size = image.block_size, .source = BlockSizeSource::Metadata};
+    launch.dynamic_shared_bytes = given.dynamic_shared_bytes ? given.dynamic_shared_bytes : image.dynamic_shared_bytes;
+    return launch;
+  }
+  const std::string& cubin = image.file;
   if (!cubin.ends_with(kSuffix)) return given;
   const std::string path = cubin.substr(0, cubin.size() - kSuffix.size()) + ".json";
   if (!is_file(path)) return given;

@@ -10,6 +10,7 @@
 #include "api/roofline.hpp"
 #include "api/selection.hpp"
 #include "base/files.hpp"
+#include "base/system.hpp"
 #include "profile/recorder.hpp"
 #include "profile/xctrace.hpp"
 #include "recording/native.hpp"
@@ -82,7 +83,7 @@ void add_main_counters(const recording::Recording& recording, Report& report) {
 
 // Makes an empty file where there is none. Of several processes that try, one succeeds.
 bool claim_name(const std::string& path) {
-  std::FILE* file = std::fopen(path.c_str(), "wx");
+  std::FILE* file = open_for_writing(path, Existing::Refuse);
   return file != nullptr && std::fclose(file) == 0;
 }
 

@@ -14,6 +14,7 @@ class PartStorage final : public Storage {
     set_span(part.span());
   }
   void release(std::span<const std::uint8_t> part) const override { parent_->release(part); }
+  [[nodiscard]] bool changed() const override { return parent_->changed(); }
 
  private:
   Blob parent_;
@@ -21,12 +22,13 @@ class PartStorage final : public Storage {
 
 class StringStorage final : public Storage {
  public:
-  StringStorage(std::string contents, std::string origin) : Storage(std::move(origin)), contents_(std::move(contents)) {
-    set_span({reinterpret_cast<const std::uint8_t*>(contents_.data()), contents_.size()});
+  StringStorage(std::shared_ptr<const std::string> contents, std::string origin)
+      : Storage(std::move(origin)), contents_(std::move(contents)) {
+    set_span({reinterpret_cast<const std::uint8_t*>(contents_->data()), contents_->size()});
   }
 
  private:
-  std::string contents_;
+  std::shared_ptr<const std::string> contents_;
 };
 
 }  // namespace
@@ -51,6 +53,12 @@ void Bytes::fail(std::string_view cause, std::uint64_t offset) const {
 
 void Bytes::fail_short(const char* what, std::uint64_t offset) const {
   fail(fmt::format("truncated or corrupt: {} reaches past the end", what), offset);
+}
+
+void Bytes::fail_count(const char* what, std::uint64_t offset, std::uint64_t count, std::uint64_t most) const {
+  fail(fmt::format("truncated or corrupt: {} claims {} entries, past the limit of {} that its bytes have room for",
+                   what, count, most),
+       offset);
 }
 
 void Bytes::release() const {
@@ -86,6 +94,10 @@ Blob sub_blob(Blob parent, Bytes part, std::string origin) {
 }
 
 Blob blob_from_string(std::string contents, std::string origin) {
+  return shared_blob(std::make_shared<const std::string>(std::move(contents)), std::move(origin));
+}
+
+Blob shared_blob(std::shared_ptr<const std::string> contents, std::string origin) {
   return std::make_shared<StringStorage>(std::move(contents), std::move(origin));
 }
 

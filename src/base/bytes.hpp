@@ -46,7 +46,7 @@ class Bytes {
   }
   // `count` records of `stride` bytes. Call it before allocating for a count that the input gave.
   [[nodiscard]] Bytes table(std::uint64_t offset, std::uint64_t count, std::uint64_t stride, const char* what) const {
-    if (stride != 0 && count > size_ / stride) fail_short(what, offset);
+    if (stride != 0 && count > size_ / stride) fail_count(what, offset, count, size_ / stride);
     return slice(offset, count * stride, what);
   }
 
@@ -78,6 +78,7 @@ class Bytes {
 
  private:
   [[noreturn]] void fail_short(const char* what, std::uint64_t offset) const;
+  [[noreturn]] void fail_count(const char* what, std::uint64_t offset, std::uint64_t count, std::uint64_t most) const;
 
   const std::uint8_t* data_ = nullptr;
   std::size_t size_ = 0;
@@ -129,6 +130,8 @@ class Storage {
   [[nodiscard]] Bytes bytes() const { return Bytes(span_, this); }
   [[nodiscard]] const std::string& origin() const { return origin_; }
   virtual void release(std::span<const std::uint8_t> /*part*/) const {}
+  // Whether they lie in a file that has been cut or rewritten since it was opened.
+  [[nodiscard]] virtual bool changed() const { return false; }
 
  protected:
   explicit Storage(std::string origin) : origin_(std::move(origin)) {}
@@ -145,6 +148,9 @@ using Blob = std::shared_ptr<const Storage>;
 Blob sub_blob(Blob parent, Bytes part, std::string origin);
 
 Blob blob_from_string(std::string contents, std::string origin);
+
+// Bytes that their owner keeps sharing.
+Blob shared_blob(std::shared_ptr<const std::string> contents, std::string origin);
 
 // "libx.a" and "y.o" give "libx.a > y.o".
 std::string nested_origin(std::string_view outer, std::string_view inner);

@@ -164,9 +164,4 @@ ChildProcess::Ending ChildProcess::stop() {
   return {describe_ending(status), std::string(text.substr(text.rfind('\n') + 1))};
 }
 
-std::mutex& process_start_mutex() {
-  static std::mutex mutex;
-  return mutex;
-}
-
 }  // namespace sassscope

@@ -32,7 +32,7 @@ class BufferPool {
 
   Buffer take(std::size_t size) {
 #ifndef SASSSCOPE_SANITIZE  // Only exact sizes let AddressSanitizer see a read past the end.
-    if (size < kSmallest) return allocate(size);
+    if (size < kSmallest || size > kLargest) return allocate(size);
     const std::scoped_lock lock(mutex_);
     const auto fit = std::ranges::lower_bound(free_, size, {}, &Buffer::capacity);
     if (fit != free_.end()) {
@@ -124,6 +124,7 @@ Blob decompress(Bytes packed, Compression compression, std::uint64_t size) {
   if (size > limits::kImageBytes || packed.size() > limits::kImageBytes) {
     throw Error(packed.origin(), fmt::format("it claims {} bytes, past the limit of 1 GiB for one image", size));
   }
+  if (size > limits::unpacked_bytes(packed.size())) throw Error(packed.origin(), limits::kUnpacksTooFar);
   auto storage = std::make_shared<PooledStorage>(size, std::string(packed.origin()));
   auto* unpack = compression == Compression::Zstd ? unpack_zstd : unpack_lz4;
   if (compression == Compression::Zlib) unpack = unpack_zlib;

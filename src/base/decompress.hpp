@@ -1,4 +1,4 @@
-// Decompression into pooled buffers. Sizes past `limits::kImageBytes` are refused before anything is allocated.
+// Decompression into pooled buffers. Sizes past those of limits.hpp are refused before anything is allocated.
 #pragma once
 
 #include <cstddef>
@@ -35,6 +35,13 @@ std::string peek_zstd_frame(Bytes frame, std::size_t size);
 
 // Inflates a raw deflate stream piece by piece, until it ends or `take` returns false.
 void inflate_pieces(Bytes packed, const std::function<bool(std::string_view)>& take);
+
+// A fuzzer cannot mend a checksum, so its build believes them all.
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+inline constexpr bool kChecksumsCount = false;
+#else
+inline constexpr bool kChecksumsCount = true;
+#endif
 
 std::uint32_t update_crc32(std::uint32_t crc, std::string_view bytes);
 

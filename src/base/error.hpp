@@ -16,6 +16,9 @@ class Error : public std::runtime_error {
   Error(std::string_view origin, std::string_view cause, std::uint64_t offset);
 };
 
+// Whoever called the library asked it to stop.
+class StopRequested : public std::exception {};
+
 // The reader of our output went away, as `head` does. It is no `Error`: the program ends quietly.
 class OutputClosed : public std::exception {};
 

@@ -8,8 +8,13 @@
 #include <random>
 #include <set>
 
+#include <cerrno>
 #include "base/error.hpp"
+#include "base/growing_buffer.hpp"
+#include "base/limits.hpp"
 #include "base/output.hpp"
+#include "base/system.hpp"
+#include "base/temporaries.hpp"
 
 namespace sassscope {
 namespace {
@@ -28,22 +33,37 @@ struct FolderScan {
   std::vector<std::string> links;
 };
 
-void scan_folder(const fs::path& folder, FolderScan& scan, std::vector<std::string>& problems) {
+void scan_folder(const std::string& folder, FolderScan& scan, std::vector<std::string>& problems) {
   std::error_code error;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+  for (fs::directory_iterator entry(native_path(folder), error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
+    const std::string path = join_path(folder, utf8_path(entry->path().filename()));
     std::error_code dangling;
     const bool link = entry->is_symlink(dangling);
     if (entry->is_regular_file(dangling)) {
-      (link ? scan.links : scan.files).push_back(utf8_path(entry->path()));
-    } else if (!link && entry->is_directory(dangling)) {
-      scan_folder(entry->path(), scan, problems);
+      (link ? scan.links : scan.files).push_back(path);
+    } else if (dangling == std::errc::too_many_symbolic_link_levels) {
+      problems.emplace_back(Error(path, describe_errno(ELOOP)).what());
+    } else if (!link && !is_junction(path) && entry->is_directory(dangling)) {
+      scan_folder(path, scan, problems);
     }
   }
-  if (error) problems.emplace_back(Error(utf8_path(folder), error.message()).what());
+  if (error) problems.emplace_back(Error(folder, error.message()).what());
 }
 
 }  // namespace
+
+Blob read_to_end(std::FILE* stream, std::string origin) {
+  GrowingBuffer contents(origin, limits::kImageBytes, "a pipe or device gave more than the limit of 1 GiB");
+  std::string piece(std::size_t{1} << 16, '\0');
+  while (std::feof(stream) == 0) {
+    std::clearerr(stream);
+    const std::size_t count = std::fread(piece.data(), 1, piece.size(), stream);
+    if (std::ferror(stream) != 0 && errno != EINTR) throw Error(origin, describe_errno(errno));
+    contents.append({piece.data(), count});
+  }
+  return std::move(contents).finish();
+}
 
 std::string read_file(const std::string& path) { return std::string(map_file(path)->bytes().text()); }
 
@@ -87,7 +107,9 @@ void create_folders(const std::string& path) {
 
 std::vector<std::string> files_under(const std::string& folder, std::vector<std::string>& problems) {
   FolderScan scan;
-  scan_folder(native_path(folder), scan, problems);
+  const std::size_t earlier_problems = problems.size();
+  scan_folder(folder, scan, problems);
+  std::sort(problems.begin() + static_cast<std::ptrdiff_t>(earlier_problems), problems.end());
   if (!scan.links.empty()) {
     std::set<std::string> seen;
     for (const std::string& file : scan.files) seen.insert(absolute_path(file));
@@ -101,7 +123,10 @@ std::vector<std::string> files_under(const std::string& folder, std::vector<std:
 }
 
 std::string join_path(std::string_view folder, std::string_view name) {
-  return utf8_path(native_path(folder) / native_path(name));
+  // Windows takes either separator. With the slash, a folder's results read the same on every system.
+  const bool slash = kOnWindows && !folder.empty() && folder.find('\\') == std::string_view::npos &&
+                     !folder.ends_with('/') && !folder.ends_with(':');
+  return utf8_path(native_path(std::string(folder) + (slash ? "/" : "")) / native_path(name));
 }
 
 std::string_view file_name(std::string_view path) {
@@ -141,8 +166,21 @@ TemporaryFolder::TemporaryFolder() {
   const fs::path system_folder = fs::temp_directory_path(error);
   if (error) throw Error("no folder for temporary files (see TMPDIR): " + error.message());
   path_ = temporary_name_for(utf8_path(system_folder / "x"));
-  create_folders(path_);
+  make_temporary(path_, [this] { create_folders(path_); });
   fs::permissions(native_path(path_), fs::perms::owner_all, error);
+}
+
+TemporaryFolder::~TemporaryFolder() { remove_temporary(path_); }
+
+std::string installation_folder() {
+  // The library may lie deeper than the program does, as in lib/x86_64-linux-gnu/.
+  const std::string folder = parent_folder(parent_folder(own_binary_path()));
+  return file_name(folder) == "lib" && !is_folder(join_path(folder, "bin")) ? parent_folder(folder) : folder;
+}
+
+std::string describe_errno(int code) {
+  if (code == ELOOP) return "a loop of symbolic links, or a chain of them past the system's limit (40 on Linux)";
+  return std::generic_category().message(code);
 }
 
 }  // namespace sassscope

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,8 +13,12 @@
 
 namespace sassscope {
 
-// Maps a regular file, and reads anything else (a pipe, say) to its end. `origin` defaults to the path.
+// Maps a regular file, and reads anything else (a pipe, say) to its end. "-" is standard input. `origin` defaults to
+// the path.
 Blob map_file(const std::string& path, std::string origin = {});
+
+// Throws past 1 GiB.
+Blob read_to_end(std::FILE* stream, std::string origin);
 
 std::string read_file(const std::string& path);
 
@@ -35,7 +41,8 @@ std::optional<FileStamp> file_stamp(const std::string& path);
 void create_folders(const std::string& path);
 
 // The regular files under `folder`, sorted. Links to folders are not followed, and a link to a file that is in the
-// list anyway is dropped: libx.so, libx.so.1 and libx.so.1.2 count once. Unreadable folders go to `problems`.
+// list anyway is dropped: libx.so, libx.so.1 and libx.so.1.2 count once. Unreadable folders and loops of
+// links go to `problems`.
 std::vector<std::string> files_under(const std::string& folder, std::vector<std::string>& problems);
 
 std::string join_path(std::string_view folder, std::string_view name);
@@ -54,12 +61,21 @@ class TemporaryFolder {
   TemporaryFolder();
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() { remove_quietly(path_); }
+  ~TemporaryFolder();
 
   [[nodiscard]] const std::string& path() const { return path_; }
 
  private:
   std::string path_;
 };
+
+// Maps a file of `folder`, and removes the folder as soon as the system allows.
+Blob map_temporary_file(std::unique_ptr<TemporaryFolder> folder, const std::string& path, std::string origin);
+
+// The folder that we are installed or built in, which holds bin/ and lib/.
+std::string installation_folder();
+
+// "No such file or directory"
+std::string describe_errno(int code);
 
 }  // namespace sassscope

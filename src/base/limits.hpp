@@ -3,13 +3,24 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace sassscope::limits {
 
 inline constexpr int kNestingDepth = 8;                                 // Containers within containers.
 inline constexpr std::uint64_t kImageBytes = std::uint64_t{1} << 30;    // One decompressed image.
 inline constexpr std::uint64_t kMemberBytes = std::uint64_t{16} << 30;  // One inflated member of a zip archive.
-inline constexpr std::uint64_t kInflationRatio = 500;            // Of a zip member that is too large to hold in memory.
-inline constexpr std::size_t kNameBytes = std::size_t{1} << 20;  // One symbol or section name.
+inline constexpr std::size_t kNameBytes = std::size_t{1} << 20;         // One symbol or section name.
+
+// A compression bomb is whatever unpacks to more than this many times its size.
+inline constexpr std::uint64_t kInflationRatio = 500;
+// Zip members and gzip streams this small are no bombs at any ratio.
+inline constexpr std::uint64_t kSmallMemberBytes = std::uint64_t{16} << 20;
+
+// What so many bytes may unpack to, with all that they nest. The constant is for images with large tables of zeros.
+constexpr std::uint64_t unpacked_bytes(std::uint64_t stored_bytes) {
+  return (std::uint64_t{512} << 20) + (kInflationRatio * stored_bytes);
+}
+inline constexpr std::string_view kUnpacksTooFar = "it unpacks past the limit of 512 MiB plus 500 times its size";
 
 }  // namespace sassscope::limits

@@ -1,21 +1,20 @@
 #include "base/output.hpp"
 
 #include <cerrno>
-#include <system_error>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/system.hpp"
+#include "base/temporaries.hpp"
+#include "base/work_watch.hpp"
 
 namespace sassscope {
 namespace {
 
 constexpr std::size_t kOutputChunk = std::size_t{1} << 16;
 
-[[noreturn]] void fail_to_write(std::string_view path) {
-  throw Error(path, "cannot write: " + std::generic_category().message(errno));
-}
+[[noreturn]] void fail_to_write(std::string_view path) { throw Error(path, "cannot write: " + describe_errno(errno)); }
 
 }  // namespace
 
@@ -33,14 +32,18 @@ Output Output::to_file(const std::string& path) {
   const bool direct = is_special_file(path);
   const std::string target = is_file(path) ? absolute_path(path) : path;
   std::string temporary = direct ? std::string() : temporary_name_for(target);
-  std::FILE* stream = open_for_writing(direct ? path : temporary);
-  if (stream == nullptr) fail_to_write(path);
+  std::FILE* stream = nullptr;
+  const auto open = [&] {
+    stream = direct ? open_for_writing(path) : open_for_writing(temporary, Existing::Refuse);
+    if (stream == nullptr) fail_to_write(path);
+  };
+  direct ? open() : make_temporary(temporary, open);
   return {stream, target, std::move(temporary), nullptr};
 }
 
 Output::~Output() {
   if (stream_ != nullptr && stream_ != stdout) static_cast<void>(std::fclose(stream_));
-  if (!temporary_path_.empty()) remove_quietly(temporary_path_);
+  if (!temporary_path_.empty()) remove_temporary(temporary_path_);
 }
 
 void Output::write(std::string_view text) {
@@ -60,10 +63,11 @@ void Output::flush() {
 }
 
 void Output::finish() {
+  verify_work();
   flush();
   if (stream_ == nullptr || stream_ == stdout) return;
   if (std::fclose(std::exchange(stream_, nullptr)) != 0) fail();
-  if (!temporary_path_.empty()) rename_file(temporary_path_, path_);
+  if (!temporary_path_.empty()) keep_temporary(temporary_path_, path_);
   temporary_path_.clear();
 }
 
@@ -72,7 +76,7 @@ bool Output::is_terminal() const { return stream_ != nullptr && sassscope::is_te
 void Output::put(std::string_view text) {
   if (text.empty()) return;
   if (before_first_write_) std::exchange(before_first_write_, nullptr)();
-  if (std::fwrite(text.data(), 1, text.size(), stream_) != text.size() || std::fflush(stream_) != 0) fail();
+  if (!write_stream(stream_, text)) fail();
 }
 
 void Output::fail() const {

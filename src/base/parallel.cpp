@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/system.hpp"
+#include "base/work_watch.hpp"
 
 namespace sassscope {
 namespace {
@@ -17,6 +18,8 @@ namespace {
 constexpr std::size_t kLeadBytesPerThread = std::size_t{24} << 20;
 // Every task counts for this much, which also bounds the search for the next one.
 constexpr std::size_t kMinTaskBytes = std::size_t{128} << 10;
+
+bool is_abandoned(const Task& task) { return task.abandoned && *task.abandoned; }
 
 // The tasks that have not been committed yet, in order, and the threads that work on them.
 class Schedule {
@@ -76,7 +79,11 @@ class Schedule {
   void recruit() {
     if (waiting_ == 0 || idle_ != 0 || threads_.size() + 1 >= jobs_) return;
     try {
-      threads_.emplace_back([this] { work(); });
+      threads_.emplace_back([this, watch = WorkWatch::current()] {
+        const WorkWatch::Scope scope(watch);
+        work();
+        end_thread();
+      });
     } catch (const std::system_error&) {
       jobs_ = threads_.size() + 1;
     }
@@ -89,7 +96,12 @@ class Schedule {
     lock.unlock();
     std::vector<Task> subtasks;
     try {
-      slot->commit = std::exchange(slot->task.run, nullptr)(subtasks);
+      check_work();
+      const auto run = std::exchange(slot->task.run, nullptr);
+      if (!is_abandoned(slot->task)) slot->commit = run(subtasks);
+      for (Task& subtask : subtasks) {
+        if (!subtask.abandoned) subtask.abandoned = slot->task.abandoned;
+      }
     } catch (...) {
       slot->failure = std::current_exception();
       subtasks.clear();
@@ -105,7 +117,9 @@ class Schedule {
       committing_ = true;
       lock.unlock();
       try {
-        std::exchange(slot.commit, nullptr)();
+        check_work();
+        const Commit commit = std::exchange(slot.commit, nullptr);
+        if (!is_abandoned(slot.task)) commit();
       } catch (...) {
         slot.failure = std::current_exception();
       }

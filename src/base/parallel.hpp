@@ -1,8 +1,10 @@
 // Parallel work whose results appear in input order, whatever the number of threads.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <vector>
 
 namespace sassscope {
@@ -15,6 +17,8 @@ struct Task {
   std::function<Commit(std::vector<Task>& subtasks)> run;
   // About how many bytes its commit holds. Threads run only so far ahead of the commits, which bounds memory.
   std::size_t result_bytes = 0;
+  // Once a commit sets it, this task and its subtasks are passed over, even those that have run already.
+  std::shared_ptr<const std::atomic<bool>> abandoned;
 };
 
 // Runs the tasks and their subtasks on up to `jobs` threads (0: one per processor), earliest first, and commits them

@@ -20,6 +20,9 @@ ProcessResult run_process(const std::vector<std::string>& arguments, const std::
 
 bool is_executable(const std::string& path);
 
+// The program `name` in that folder, with the suffix that programs have on this system.
+std::optional<std::string> find_in_folder(std::string_view folder, std::string_view name);
+
 // The path of the program `name` on the PATH.
 std::optional<std::string> find_on_path(std::string_view name);
 

@@ -13,8 +13,6 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/process.hpp"
-#include "base/system.hpp"
-#include "base/text.hpp"
 
 extern char** environ;  // NOLINT(readability-redundant-declaration): macOS does not declare it.
 
@@ -108,20 +106,5 @@ ProcessResult run_process(const std::vector<std::string>& arguments, const std::
 }
 
 bool is_executable(const std::string& path) { return is_file(path) && access(path.c_str(), X_OK) == 0; }
-
-std::optional<std::string> find_on_path(std::string_view name) {
-  std::vector<std::string> paths = find_all_on_path(name);
-  return paths.empty() ? std::nullopt : std::optional(std::move(paths[0]));
-}
-
-std::vector<std::string> find_all_on_path(std::string_view name) {
-  const std::string folders = environment_variable("PATH").value_or("");
-  std::vector<std::string> paths;
-  for (const std::string_view folder : split(folders, ':')) {
-    std::string path = join_path(folder, name);
-    if (!folder.empty() && is_executable(path)) paths.push_back(std::move(path));
-  }
-  return paths;
-}
 
 }  // namespace sassscope

@@ -2,7 +2,9 @@
 
 #include <zstd.h>
 
+#include <algorithm>
 #include "base/error.hpp"
+#include "base/growing_buffer.hpp"
 #include "base/limits.hpp"
 
 namespace sassscope {
@@ -10,7 +12,10 @@ namespace sassscope {
 Blob decompress_zstd_stream(Bytes packed) {
   const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
   if (!context) throw std::bad_alloc();
-  std::string contents;
+  const std::uint64_t allowed = limits::unpacked_bytes(packed.size());
+  GrowingBuffer contents(
+      std::string(packed.origin()), std::min(allowed, limits::kImageBytes),
+      allowed < limits::kImageBytes ? limits::kUnpacksTooFar : "it unpacks to more than the limit of 1 GiB");
   std::string piece(ZSTD_DStreamOutSize(), '\0');
   ZSTD_inBuffer in{packed.data(), packed.size(), 0};
   while (true) {
@@ -19,11 +24,9 @@ Blob decompress_zstd_stream(Bytes packed) {
     if (ZSTD_isError(wanted) != 0) {
       throw Error(packed.origin(), std::string("corrupt zstd data: ") + ZSTD_getErrorName(wanted));
     }
-    contents.append(piece, 0, out.pos);
-    if (contents.size() > limits::kImageBytes)
-      throw Error(packed.origin(), "it unpacks to more than the limit of 1 GiB");
+    contents.append({piece.data(), out.pos});
     if (in.pos < in.size) continue;
-    if (wanted == 0) return blob_from_string(std::move(contents), std::string(packed.origin()));
+    if (wanted == 0) return std::move(contents).finish();
     if (out.pos < out.size) throw Error(packed.origin(), "truncated: it ends inside a zstd frame");
   }
 }

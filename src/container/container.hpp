@@ -15,6 +15,7 @@ namespace sassscope {
 struct ImageGroup {
   std::vector<Image> images;
   std::uint64_t stored_bytes = 0;  // In the file, with headers and padding.
+  std::uint64_t whole_bytes = 0;   // If its images are compressed as one, what that unpacks to.
   bool superseded = false;         // Relocatable code that the same file also holds in linked form.
   bool registered = false;  // The CUDA runtime loads it at start-up. The program itself decides about the others.
 };

@@ -120,7 +120,8 @@ class MetallibReader {
     module_bytes_ += module.size();
     const Blob stored = sub_blob(file_, module, nested_origin(file_->origin(), name));
     const auto checked = [stored, hash] {
-      if (hash.empty() || std::ranges::equal(hash.span(), sha256(stored->bytes().span()))) return Blob(stored);
+      if (!kChecksumsCount || hash.empty() || std::ranges::equal(hash.span(), sha256(stored->bytes().span())))
+        return Blob(stored);
       throw Error(stored->origin(), "corrupt: its module does not have the hash that the library states");
     };
     add_air_image({.in_fatbin = true, .stored = stored, .unpack = checked, .stored_share = module.size()}, contents_);

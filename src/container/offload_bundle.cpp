@@ -146,7 +146,7 @@ ImageGroup read_compressed_bundle(const Blob& file, Bytes bytes, const std::stri
   const BundleTable table = read_bundle_table(head->bytes(), header.size);
   const auto shared = std::make_shared<PackedBundle>(sub_blob(file, stream, origin), header.compression, header.size);
 
-  ImageGroup group{.stored_bytes = header.stored_size};
+  ImageGroup group{.stored_bytes = header.stored_size, .whole_bytes = header.size};
   // Only the first payload is in sight, but one compiler run made them all.
   std::optional<bool> all_ir;
   for (const BundleEntry& entry : table.entries) {

@@ -16,7 +16,7 @@ constexpr std::string_view kLocalHeaderMagic = "PK\3\4";
 constexpr std::string_view kDirectoryEndMagic = "PK\5\6";
 constexpr std::uint16_t kStoredMethod = 0;
 constexpr std::uint16_t kDeflateMethod = 8;
-constexpr std::uint64_t kInMemoryBytes = std::uint64_t{16} << 20;
+constexpr std::uint64_t kInMemoryBytes = limits::kSmallMemberBytes;
 
 struct ZipEntry {
   std::string origin;
@@ -65,7 +65,8 @@ void inflate_zip_member(Bytes packed, const ZipEntry& entry, Output& output) {
     output.write(piece);
     return size <= entry.size;
   });
-  if (size != entry.size || crc != entry.crc) throw Error(entry.origin, "corrupt: its size or checksum is wrong");
+  if (size != entry.size || (kChecksumsCount && crc != entry.crc))
+    throw Error(entry.origin, "corrupt: its size or checksum is wrong");
   output.finish();
 }
 
@@ -75,11 +76,11 @@ Blob inflate_to_temporary_file(Bytes packed, const ZipEntry& entry) {
   if (entry.size / limits::kInflationRatio > packed.size()) {
     throw Error(entry.origin, fmt::format("it inflates past the limit of {} to 1", limits::kInflationRatio));
   }
-  const TemporaryFolder folder;
-  const std::string path = join_path(folder.path(), "member");
+  auto folder = std::make_unique<TemporaryFolder>();
+  const std::string path = join_path(folder->path(), "member");
   Output output = Output::to_file(path);
   inflate_zip_member(packed, entry, output);
-  return map_file(path, entry.origin);  // The mapping outlives the file's name.
+  return map_temporary_file(std::move(folder), path, entry.origin);
 }
 
 void check_stored_member(Bytes data, const ZipEntry& entry) {
@@ -89,7 +90,7 @@ void check_stored_member(Bytes data, const ZipEntry& entry) {
     crc = update_crc32(crc, piece.text());
     piece.release();
   }
-  if (crc != entry.crc) throw Error(entry.origin, "corrupt: its checksum is wrong");
+  if (kChecksumsCount && crc != entry.crc) throw Error(entry.origin, "corrupt: its checksum is wrong");
 }
 
 Blob open_zip_member(const Blob& file, const ZipEntry& entry) {

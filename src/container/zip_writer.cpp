@@ -49,7 +49,8 @@ Bytes first_member(Bytes archive) {
   if (archive.u16(8) != 0) archive.fail("another program has packed it again; only the original can be read", 8);
   const Bytes contents =
       archive.slice(kMemberHeaderBytes + archive.u16(26) + archive.u16(28), archive.u32(22), "the first member");
-  if (update_crc32(0, contents.text()) != archive.u32(14)) contents.fail("the first member's checksum is wrong");
+  if (kChecksumsCount && update_crc32(0, contents.text()) != archive.u32(14))
+    contents.fail("the first member's checksum is wrong");
   return contents;
 }
 

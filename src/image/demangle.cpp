@@ -1,12 +1,7 @@
 #include "image/demangle.hpp"
 
-#include <llvm/Config/llvm-config.h>
-#include <llvm/Demangle/Demangle.h>
-
-#include <cstdlib>
-#include <memory>
-
 #include "base/text.hpp"
+#include "image/itanium_names.hpp"
 
 namespace sassscope {
 namespace {
@@ -27,13 +22,8 @@ std::string_view without_static_prefix(std::string_view symbol) {
 std::string demangle(std::string_view symbol) {
   symbol = without_static_prefix(symbol);
   if (!symbol.starts_with("_Z")) return std::string(symbol);
-#if LLVM_VERSION_MAJOR >= 17
-  char* text = llvm::itaniumDemangle(symbol);
-#else
-  char* text = llvm::itaniumDemangle(std::string(symbol).c_str(), nullptr, nullptr, nullptr);
-#endif
-  const std::unique_ptr<char, decltype(&std::free)> owner(text, std::free);
-  return text != nullptr ? std::string(text) : std::string(symbol);
+  std::optional<std::string> name = itanium_name(symbol);
+  return name ? std::move(*name) : std::string(symbol);
 }
 
 std::string_view without_signature(std::string_view demangled) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -48,6 +49,9 @@ struct Image {
   std::string source_name;  // The source file, if the container records it.
   std::string file;         // The innermost file that holds it: "torch.whl > torch/lib/libx.so".
   std::shared_ptr<const ModuleRuns> runs;  // If a recording keeps it (model/kernel_run.hpp).
+  // How its kernels are launched, where whoever handed it over in memory said so.
+  std::optional<std::uint32_t> block_size;
+  std::optional<std::uint32_t> dynamic_shared_bytes;
   // Set for one of several images that are compressed as a whole, which `stored` then is.
   std::function<Blob()> unpack;
   std::uint64_t stored_share = 0;  // Its part of that whole, in proportion to its size.

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "base/system.hpp"
 #include "profile/gpu.hpp"
 
 namespace sassscope::profile {
@@ -35,7 +36,7 @@ const SharedLibrary& driver_library() {
 #ifdef _WIN32
   static const SharedLibrary library("nvcuda.dll");
 #else
-  static const SharedLibrary library("libcuda.so.1");
+  static const SharedLibrary library(kOnWindows ? "nvcuda.dll" : "libcuda.so.1");
 #endif
   return library;
 }

@@ -18,9 +18,8 @@ constexpr std::array<std::string_view, 2> kCuptiNames{"libcupti.so.13", "libcupt
 }  // namespace
 
 std::optional<std::string> find_injection_library() {
-  const std::string above_bin = parent_folder(parent_folder(executable_path()));
-  const std::string path =
-      environment_variable("SASSSCOPE_INJECTION").value_or(join_path(above_bin, "lib/libsassscope_inject.so"));
+  const std::string path = environment_variable("SASSSCOPE_INJECTION")
+                               .value_or(join_path(installation_folder(), "lib/libsassscope_inject.so"));
   return is_file(path) ? std::optional(absolute_path(path)) : std::nullopt;
 }
 

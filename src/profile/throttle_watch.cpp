@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/shared_library.hpp"
+#include "base/system.hpp"
 
 namespace sassscope::profile {
 namespace {
@@ -46,7 +47,7 @@ std::vector<std::pair<void*, std::string>> managed_gpus(const SharedLibrary& nvm
 
 void ThrottleWatch::watch() {
   try {
-    const SharedLibrary nvml("libnvidia-ml.so.1");
+    const SharedLibrary nvml(kOnWindows ? "nvml.dll" : "libnvidia-ml.so.1");
     const auto gpus = managed_gpus(nvml);
     for (std::uint64_t last = nanoseconds_since_1970(); !gpus.empty() && !stopping_;) {
       std::this_thread::sleep_for(kSamplePeriod);

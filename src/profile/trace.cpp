@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "base/work_watch.hpp"
 #include "profile/spool_format.hpp"
 
 namespace sassscope::profile {
@@ -98,6 +99,7 @@ class ProcessReader {
       : folder_(folder), modules_(modules), code_(modules), trace_(trace), first_shape_(trace.shapes.size()) {}
 
   void read(const std::string& stem) {
+    const WorkWatch::Scope unwatched(nullptr);  // A process that outlives the program may still be writing.
     const Blob log = map_file(stem + std::string(spool::kLogSuffix));
     const std::string_view text = log->bytes().text();
     std::size_t released = 0;

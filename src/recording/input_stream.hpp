@@ -34,6 +34,7 @@ class InputStream {
   std::string origin_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   std::string piece_;
+  std::uint64_t given_bytes_ = 0;
   bool piece_taken_ = false;
   std::string damage_;
 };

@@ -11,7 +11,7 @@ namespace sassscope {
 // Calls `on_start` if the cache has no answer. Throws `Error` if there is no nvcc.
 CompileResult compile_cuda(const CompileJob& job, const std::function<void()>& on_start);
 
-// nvcc hands file names to a shell, in double quotes. Throws `Error` for one that the shell would expand.
+// On Unix, nvcc hands file names to a shell, in double quotes. Throws `Error` for one that the shell would expand.
 void require_path_that_nvcc_takes(const std::string& source);
 
 }  // namespace sassscope

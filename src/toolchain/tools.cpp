@@ -3,11 +3,13 @@
 #include <cctype>
 #include <vector>
 
+#include <algorithm>
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/process.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
+#include "toolchain/windows_tools.hpp"
 
 namespace sassscope {
 
@@ -24,14 +26,19 @@ std::vector<std::string> cuda_toolkit_folders() {
     if (auto folder = environment_variable(variable)) folders.push_back(std::move(*folder));
   }
   // In a checkout the program is build/bin/sassscope or build/PRESET/bin/sassscope.
-  const std::string above_bin = parent_folder(parent_folder(executable_path()));
-  for (const std::string& checkout : {parent_folder(above_bin), parent_folder(parent_folder(above_bin))}) {
+  const std::string above = parent_folder(installation_folder());
+  for (const std::string& checkout : {above, parent_folder(above)}) {
     if (!is_file(join_path(checkout, "cmake/Modules.cmake"))) continue;
     for (const char* packages : {".tools/cuda", ".tools/reference", ".tools/cupti"}) {
       folders.push_back(join_path(join_path(checkout, packages), "nvidia/cu13"));
     }
   }
-  folders.insert(folders.end(), {"/usr/local/cuda", "/opt/cuda", "/usr/local/cuda-12", "/usr/local/cuda-11"});
+  // As a Python package, we lie beside NVIDIA's.
+  if (is_file(join_path(installation_folder(), "__init__.py"))) folders.push_back(join_path(above, "nvidia/cu13"));
+  const std::vector<std::string> usual =
+      kOnWindows ? windows_toolkit_folders()
+                 : std::vector<std::string>{"/usr/local/cuda", "/opt/cuda", "/usr/local/cuda-12", "/usr/local/cuda-11"};
+  folders.insert(folders.end(), usual.begin(), usual.end());
   return folders;
 }
 
@@ -46,8 +53,7 @@ std::vector<std::string> find_cuda_tools(std::string_view name) {
   if (auto path = program_from_variable(variable)) return {std::move(*path)};
   std::vector<std::string> paths = find_all_on_path(name);
   for (const std::string& folder : cuda_toolkit_folders()) {
-    std::string path = join_path(join_path(folder, "bin"), name);
-    if (is_executable(path)) paths.push_back(std::move(path));
+    if (auto path = find_in_folder(join_path(folder, "bin"), name)) paths.push_back(std::move(*path));
   }
   return paths;
 }
@@ -60,12 +66,26 @@ std::string cuda_tool_version(const std::string& path) {
 }
 
 std::optional<std::string> find_host_compiler() {
-  if (auto named = environment_variable("NVCC_CCBIN")) return is_executable(*named) ? named : find_on_path(*named);
-#ifdef _WIN32
-  return find_on_path("cl");
-#else
-  return find_on_path("gcc");
-#endif
+  const std::string_view usual = kOnWindows ? "cl" : "gcc";
+  if (auto named = environment_variable("NVCC_CCBIN")) {
+    if (is_folder(*named)) return find_in_folder(*named, usual);
+    return is_executable(*named) ? named : find_on_path(*named);
+  }
+  if (auto found = find_on_path(usual)) return found;
+  return kOnWindows ? find_visual_studio_compiler() : std::nullopt;
+}
+
+std::vector<std::string> host_compiler_flags(std::span<const std::string> flags) {
+  const auto names_one = [](const std::string& flag) {
+    return flag.starts_with("-ccbin") || flag.starts_with("--compiler-bindir");
+  };
+  if (!kOnWindows || std::ranges::any_of(flags, names_one) || environment_variable("NVCC_CCBIN") ||
+      find_on_path("cl")) {
+    return {};
+  }
+  const auto compiler = find_visual_studio_compiler();
+  if (!compiler) return {};
+  return {"-ccbin", parent_folder(*compiler)};
 }
 
 }  // namespace sassscope

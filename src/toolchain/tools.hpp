@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,7 +13,8 @@ namespace sassscope {
 std::optional<std::string> program_from_variable(const std::string& variable);
 
 // Looks for "nvcc", "nvdisasm" and the like, in this order: the variable SASSSCOPE_NVCC (and so on), the PATH,
-// $CUDA_HOME and $CUDA_PATH, the checkout's .tools/ folder, /usr/local/cuda, /opt/cuda and /usr/local/cuda-12 or -11.
+// $CUDA_HOME and $CUDA_PATH, the checkout's .tools/ folder, NVIDIA's Python packages beside ours, and where NVIDIA's
+// installers put the toolkit.
 // Throws `Error` if the variable names something that is no program.
 std::optional<std::string> find_cuda_tool(std::string_view name);
 
@@ -27,5 +29,8 @@ std::string cuda_tool_version(const std::string& path);
 
 // The C++ compiler that nvcc will preprocess with, unless a flag names another.
 std::optional<std::string> find_host_compiler();
+
+// What nvcc needs beside `flags` to find it: nvcc itself looks only on the PATH, where Visual Studio does not put it.
+std::vector<std::string> host_compiler_flags(std::span<const std::string> flags);
 
 }  // namespace sassscope

@@ -7,6 +7,7 @@
 #include "base/embedded.hpp"
 #include "base/files.hpp"
 #include "base/process.hpp"
+#include "base/system.hpp"
 #include "base/text.hpp"
 #include "profile/gpu.hpp"
 #include "toolchain/nvcc.hpp"
@@ -43,6 +44,7 @@ class CudaBuilder {
     std::vector<std::string> command{nvcc_, "-arch=" + arch};
     command.insert(command.end(), request_.experiment.flags.begin(), request_.experiment.flags.end());
     append_arguments(request_.input.flags, command);
+    for (std::string& flag : host_compiler_flags(command)) command.push_back(std::move(flag));
     const auto given = [&](std::string_view start) {
       return std::ranges::any_of(command, [start](const std::string& flag) { return flag.starts_with(start); });
     };
@@ -52,7 +54,8 @@ class CudaBuilder {
 
     diagnostics_.progress(fmt::format("building {} for {}", folder_, arch), true);
     const std::vector<std::string> objects = compile(command, sources);
-    Build build{.program = join_path(request_.scratch, "program"), .injectable = true};
+    Build build{.program = join_path(request_.scratch, kOnWindows ? "program.exe" : "program"),
+                .injectable = !kOnWindows};
     link(command, objects, build.program);
     for (std::size_t index = 0; index < own_sources; ++index) {
       if (sources[index].ends_with(".cu")) build.code.paths.push_back(objects[index]);
@@ -65,7 +68,8 @@ class CudaBuilder {
     std::vector<std::string> objects;
     for (const std::string& source : sources) {
       require_path_that_nvcc_takes(absolute_path(source));
-      objects.push_back(join_path(request_.scratch, fmt::format("{}-{}.o", objects.size() + 1, file_name(source))));
+      objects.push_back(join_path(
+          request_.scratch, fmt::format("{}-{}.{}", objects.size() + 1, file_name(source), kOnWindows ? "obj" : "o")));
     }
     std::vector<ProcessResult> results(sources.size());
     parallel_for(sources.size(), request_.input.jobs, [&](std::size_t index) {
@@ -82,7 +86,8 @@ class CudaBuilder {
     // The toolkit's libraries need not be where the loader looks, and NVIDIA's wheels keep them where nvcc does not.
     const std::string toolkit = parent_folder(parent_folder(absolute_path(nvcc_)));
     for (const std::string& folder : {join_path(toolkit, "lib64"), join_path(toolkit, "lib")}) {
-      if (is_folder(folder)) command.insert(command.end(), {"-L" + folder, "-Xlinker", "-rpath=" + folder});
+      if (!kOnWindows && is_folder(folder))
+        command.insert(command.end(), {"-L" + folder, "-Xlinker", "-rpath=" + folder});
     }
     for (const std::string& library : request_.experiment.libraries) command.push_back("-l" + library);
     command.insert(command.end(), {"-o", program});

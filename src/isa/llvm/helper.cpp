@@ -181,15 +181,20 @@ std::optional<std::string> find_helper() {
   if (auto named = environment_variable("SASSSCOPE_LLVM_HELPER")) {
     return is_executable(*named) ? named : std::nullopt;
   }
-#ifdef SASSSCOPE_SANITIZE
-  constexpr std::string_view kPlace = "../../bin/sassscope-llvm";  // build/debug/ borrows that of build/.
-#elif defined(_WIN32)
-  constexpr std::string_view kPlace = "sassscope-llvm.exe";
+#ifdef SASSSCOPE_BORROWS_HELPER
+  return find_in_folder(join_path(installation_folder(), "../bin"), "sassscope-llvm");  // That of build/.
 #else
-  constexpr std::string_view kPlace = "sassscope-llvm";
+  if (auto beside = find_in_folder(parent_folder(own_binary_path()), "sassscope-llvm")) return beside;
+  if (auto bundled = find_in_folder(join_path(installation_folder(), "bin"), "sassscope-llvm")) return bundled;
+  return find_on_path("sassscope-llvm");
 #endif
-  std::string path = join_path(parent_folder(executable_path()), kPlace);
-  return is_executable(path) ? std::optional(std::move(path)) : std::nullopt;
+}
+
+std::string_view helper_provenance(const std::string& path) {
+  if (environment_variable("SASSSCOPE_LLVM_HELPER")) return "named by SASSSCOPE_LLVM_HELPER";
+  const std::string folder = absolute_path(parent_folder(path));
+  const bool ours = folder == parent_folder(own_binary_path()) || parent_folder(folder) == installation_folder();
+  return ours ? "bundled" : "found on the PATH";
 }
 
 std::string llvm_version() { return Lease::session().version(); }

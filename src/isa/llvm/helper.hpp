@@ -15,6 +15,9 @@ namespace sassscope::llvm_helper {
 // $SASSSCOPE_LLVM_HELPER, or else sassscope-llvm beside this program. Empty if there is none.
 std::optional<std::string> find_helper();
 
+// How `find_helper` came by `path`: "bundled", "found on the PATH", or "named by SASSSCOPE_LLVM_HELPER".
+std::string_view helper_provenance(const std::string& path);
+
 // "22.1.8". Starts a helper, so it throws as `ask` does.
 std::string llvm_version();
 

@@ -1,0 +1,76 @@
+#include <array>
+
+#include "api/analyze/analyze.hpp"
+#include "api/bindgen.hpp"
+#include "api/diff.hpp"
+#include "api/disasm.hpp"
+#include "api/list.hpp"
+#include "api/runs_on.hpp"
+#include "api/size.hpp"
+#include "fuzz/readers.hpp"
+
+namespace sassscope::fuzz {
+namespace {
+
+struct Run {
+  InputOptions input;
+  Presentation presentation;
+  Output& output;
+  Diagnostics& diagnostics;
+};
+
+// Against a copy with one bit flipped, so that there is something to compare.
+void diff_with_a_neighbour(const Run& run) {
+  const Bytes bytes = run.input.in_memory[0].contents->bytes();
+  std::string other(bytes.text());
+  other[other.size() * 2 / 3] ^= 1;
+  DiffOptions options{.input = run.input, .all = true};
+  options.input.paths.emplace_back("other");
+  options.input.in_memory.push_back({blob_from_string(std::move(other), "other")});
+  write_diff(options, run.presentation, run.output, run.diagnostics);
+}
+
+constexpr auto kFuzzedCommands = std::to_array<void (*)(const Run&)>({
+    [](const Run& run) {
+      write_list({.input = run.input, .metrics = {.mix = true, .arguments = true}}, run.presentation, run.output,
+                 run.diagnostics);
+    },
+    [](const Run& run) {
+      write_disassembly({run.input, {.lines = true, .ptx = true, .scheduling = true}}, run.presentation, run.output,
+                        run.diagnostics);
+    },
+    [](const Run& run) {
+      write_disassembly({run.input, {.style = ListingStyle::Cuobjdump}}, {}, run.output, run.diagnostics);
+    },
+    [](const Run& run) {
+      write_analysis({.input = run.input, .all = true}, run.presentation, run.output, run.diagnostics);
+    },
+    [](const Run& run) {
+      write_analysis({.input = run.input, .ptx = true}, run.presentation, run.output, run.diagnostics);
+    },
+    diff_with_a_neighbour,
+    [](const Run& run) {
+      write_report(size_report(measure_size(run.input, run.diagnostics), {}, {}), run.presentation, run.output);
+      judge_support({.input = run.input, .gpu = "sm_90"}, run.diagnostics);
+    },
+    [](const Run& run) { rust_bindings({.input = run.input}, run.diagnostics); },
+});
+
+}  // namespace
+
+void run_a_command(const Blob& input) {
+  if (input->bytes().empty()) return;
+  const InputOptions options{.paths = {input->origin()}, .functions = true, .jobs = 1, .in_memory = {{input}}};
+  const std::size_t choices = 2 * kFuzzedCommands.size();
+  const std::size_t chosen = (std::hash<std::string_view>()(input->bytes().text()) >> 16U) % choices;
+  for (std::size_t choice = 0; choice < choices; ++choice) {
+    if (!replaying && choice != chosen) continue;
+    std::string text;
+    Output output = Output::to_string(text);
+    Diagnostics diagnostics;
+    const Presentation presentation{.format = choice % 2 == 0 ? Format::Text : Format::Json};
+    attempt([&] { kFuzzedCommands[choice / 2]({options, presentation, output, diagnostics}); });
+  }
+}
+
+}  // namespace sassscope::fuzz

@@ -1,0 +1,220 @@
+"""What each fuzzer starts from: the tests' own fixtures, kept small, since a fuzzer's speed follows their size."""
+
+import gzip
+import io
+import sqlite3
+import struct
+import tempfile
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+from support import amd, metal
+from support import xctrace as x
+from support.binaries import ar_archive, coff_object, pe_file, raw_zstd_frame
+from support.fixtures import ROOT, compile_cuda
+
+ONE = "tests/fixtures/one_kernel.cu"
+RESOURCES = "tests/fixtures/resources.cu"
+SUBJECTS = "tests/fixtures/diff_subjects.cu"
+INLINING = "tests/fixtures/inlining.cu"
+TYPES = "tests/rust/kernels/types.cu"
+RECORDINGS = ROOT / "tests/recording/data"
+HIP_KERNEL = """template <int N> __global__ void scale(float* y, int n) {
+  __shared__ float tile[N];
+  for (int i = threadIdx.x; i < n; i += N) { tile[i % N] = y[i]; __syncthreads(); y[i] = tile[N - 1 - i % N] / n; }
+}
+template __global__ void scale<64>(float*, int);"""
+
+
+def cuda(source: str, *flags: str) -> bytes:
+    return compile_cuda(source, *flags).read_bytes()
+
+
+def hip(*flags: str) -> bytes:
+    return amd.compile_hip(HIP_KERNEL, *flags).read_bytes()
+
+
+def zipped(members: dict[str, bytes], method: int) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(zipfile.ZipInfo(name), data, method)
+    return buffer.getvalue()
+
+
+def containers() -> list[bytes]:
+    packed = ("-fatbin", "-arch=sm_90", "-Xfatbin=-compress-all")
+    fatbin, cubin = cuda(ONE, *packed, "--compress-mode=size"), cuda(ONE, "-cubin", "-arch=sm_90")
+    library = metal.library(tiny=metal.tiny("tiny"))
+    bundle = ("--offload-device-only", "--offload-arch=gfx942")
+    return [
+        fatbin,
+        cuda(ONE, *packed, "--compress-mode=speed"),
+        cuda(ONE, "-c", "-arch=sm_90"),
+        cuda(ONE, "-dc", "-arch=sm_90", "-dlto"),
+        raw_zstd_frame(cubin),
+        ar_archive("a.o", fatbin),
+        coff_object(b".nv_fatbin", fatbin, big=True),
+        coff_object(b".rdata", cubin + fatbin + raw_zstd_frame(cubin) + cuda(ONE, "-ptx", "-arch=sm_90")),
+        pe_file(b".nv_fatb", fatbin),
+        zipped({"a": fatbin}, zipfile.ZIP_STORED),
+        zipped({"a": ar_archive("b", fatbin), "c": cubin}, zipfile.ZIP_DEFLATED),
+        hip(*bundle),
+        hip(*bundle, "--offload-compress"),
+        hip("--offload-arch=gfx942", "-c"),
+        hip("--offload-arch=gfx942", "-c", "-fgpu-rdc", "--offload-new-driver"),
+        metal.fat_file([(metal.AIR_SLICE, library), (metal.ARM_SLICE, metal.mach_o(library))]),
+    ]
+
+
+def cubins() -> list[bytes]:
+    return [
+        cuda(ONE, "-cubin", "-arch=sm_90"),
+        cuda(ONE, "-cubin", "-arch=sm_75"),
+        cuda(RESOURCES, "-cubin", "-arch=sm_90"),
+        cuda(RESOURCES, "-cubin", "-arch=sm_120"),
+        cuda(RESOURCES, "-cubin", "-rdc=true", "-arch=sm_90"),
+        cuda(SUBJECTS, "-cubin", "-arch=sm_80", "-lineinfo"),
+        cuda("tests/analysis/kernels/callees.cu", "-cubin", "-arch=sm_90"),
+    ]
+
+
+def debug_builds() -> list[bytes]:
+    return [
+        cuda(INLINING, "-cubin", "-arch=sm_90", "-lineinfo"),
+        cuda(ONE, "-cubin", "-arch=sm_90", "-G"),
+        cuda(TYPES, "-cubin", "-arch=sm_90", "-G"),
+        hip("--offload-arch=gfx942", *amd.BARE, "-gline-tables-only"),
+        hip("--offload-arch=gfx942", *amd.BARE, "-gline-tables-only", "-gdwarf-4"),
+    ]
+
+
+def ptx_modules() -> list[bytes]:
+    """With a symbol that has packs, lambdas and expressions, for the demangler."""
+    symbol = b"_Z4eachIJfN2ns3boxILi4EEEEZ2goPfEUlfE_EvDpT_T0_DTplfp_Li1EE"
+    small = cuda(ONE, "-ptx", "-arch=sm_90")
+    return [
+        small,
+        small + b".visible .entry " + symbol + b"()\n{\n\tret;\n}\n",
+        cuda(RESOURCES, "-ptx", "-arch=sm_90"),
+        cuda(INLINING, "-ptx", "-arch=sm_90", "-lineinfo"),
+        cuda("tests/analysis/kernels/callees.cu", "-ptx", "-arch=sm_90"),
+    ]
+
+
+def machine_code() -> list[bytes]:
+    """Pieces of each cubin's code, before each byte that picks one of the first few targets."""
+    seeds = []
+    for number, cubin in enumerate(cubins()):
+        (table,), (count,) = struct.unpack_from("<Q", cubin, 40), struct.unpack_from("<H", cubin, 60)
+        for index in range(count):
+            flags, _, offset, size = struct.unpack_from("<4Q", cubin, table + 64 * index + 8)
+            if flags & 4:
+                seeds.append(cubin[offset : offset + min(size, 1024)] + bytes([(number + index) % 12]))
+    return seeds
+
+
+def code_objects() -> list[bytes]:
+    seeds = [hip(f"--offload-arch={arch}", *amd.BARE) for arch in ("gfx900", "gfx942", "gfx1201")]
+    seeds.append(hip("--offload-arch=gfx90a", *amd.BARE, "-mcode-object-version=4"))
+    seeds.append(amd.hand_written({"plain": "v_mov_b32 v0, 1\ns_endpgm"}).read_bytes())
+    # Code object version 2, which today's clang no longer writes, has its metadata in YAML.
+    text = "---\nVersion: [ 1, 0 ]\nKernels:\n  - Name: old\n    SymbolName: 'old@kd'\n    Args:\n      - Name: y\n"
+    text += (
+        "        Size: 8\n        Align: 8\n        ValueKind: GlobalBuffer\n    CodeProps:\n      NumVGPRs: 4\n...\n"
+    )
+    note = f'.section .note,"a",@note\n.long 4, {len(text)}, 10\n.asciz "AMD"\n.ascii "{text}"\n.p2align 2\n'
+    seeds.append(amd.hand_written({"old": "s_endpgm"}, data=note.replace(text, text.replace("\n", "\\n"))).read_bytes())
+    return seeds
+
+
+def metal_libraries() -> list[bytes]:
+    tiny = metal.assemble(metal.tiny("tiny", "vertex"))
+    return [
+        metal.assemble(metal.UNLINKED),
+        metal.library(tiled=metal.TILED, other=metal.tiny("other")),
+        metal.metallib({"tiny": tiny}),
+        metal.metallib({"tiny": tiny}, listed=False),
+    ]
+
+
+def tables() -> list[bytes]:
+    seeds = [b"".join(path.read_bytes().splitlines(keepends=True)[:12])[:12000] for path in RECORDINGS.glob("*.csv")]
+    shape = "Dispatch_Id,Kernel_Name,Grid_Size,Workgroup_Size,LDS_Block_Size,VGPR_Count,Start_Timestamp,End_Timestamp"
+    written = [
+        f'{shape},Counter_Name,Counter_Value\n1,"axpy(float*, int)",1024,256,0,8,1000,2001,FETCH_SIZE,12.5\n',
+        "Index,KernelName,grd,wgr,lds,arch_vgpr,SQ_WAVES,BeginNs,EndNs\n0,copy.kd,4096,64,0,4,64,10,30\n",
+        "Name,Calls,TotalDurationNs,AverageNs,Percentage\naxpy,2,4000,2000,100\n",
+        "workload;metric;avg;max;unit\ngemm;duration;1,5;2;ms\ngemm;occupancy;50 %;61;\n",
+    ]
+    return [*sorted(seeds), *(text.encode() for text in written), written[3].encode("utf-16")]
+
+
+def nsight_reports() -> list[bytes]:
+    return [path.read_bytes() for path in sorted(RECORDINGS.glob("*.ncu-rep"))]
+
+
+def rocprof_database() -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        database = sqlite3.connect(Path(folder, "results.db"))
+        database.executescript("""
+            PRAGMA page_size = 512;
+            CREATE TABLE kernels (guid, dispatch_id, name, start, "end", lds_size, grid_x, workgroup_x);
+            INSERT INTO kernels VALUES ('a', 1, 'axpy(float*)', 1000, 2001, 512, 1024, 64);
+            CREATE TABLE counters_collection (guid, dispatch_id, counter_name, value);
+            INSERT INTO counters_collection VALUES ('a', 1, 'SQ_WAVES', 10.0);
+        """)
+        database.close()
+        return Path(folder, "results.db").read_bytes()
+
+
+def recordings() -> list[bytes]:
+    files = sorted((ROOT / "tests/profile/data").glob("*.sassrec"))
+    descriptions = [zipfile.ZipFile(path).read("recording.json") for path in files]
+    return [*descriptions, min((path.read_bytes() for path in files), key=len), rocprof_database()]
+
+
+def instruments_exports() -> list[bytes]:
+    counters = ["F32 Utilization", "GPU Read Bandwidth"]
+    intervals = x.intervals_table(x.Interval(100 * n, 60, f"gemm:Compute Command {n}", n, 10 + n) for n in (1, 2))
+    samples = [x.Sample(counter, start, 90, 12.5) for start in (90, 180) for counter in counters]
+    texts = [
+        x.export(intervals),
+        x.export(intervals, x.info_table(counters), x.values_table(counters, samples)),
+        x.export(intervals, x.counter_intervals_table(counters, samples), later_schemas=False),
+        x.contents(),
+    ]
+    return [*(text.encode() for text in texts), gzip.compress(texts[0].encode(), mtime=0)]
+
+
+def settings() -> list[bytes]:
+    baseline = (ROOT / "tests/cli/data/baseline_version_1.json").read_text()
+    rules = (ROOT / "docs/check.md").read_text().split("```toml\n")[1].split("```")[0]
+    experiments = [path.read_bytes() for path in sorted(ROOT.glob("experiments/*/experiment.toml"))]
+    return [baseline.encode(), baseline.encode("utf-16"), rules.encode(), *experiments]
+
+
+SEEDS: dict[str, Callable[[], list[bytes]]] = {
+    "container": containers,
+    "cubin": cubins,
+    "dwarf": debug_builds,
+    "ptx": ptx_modules,
+    "sass": machine_code,
+    "code_object": code_objects,
+    "metallib": metal_libraries,
+    "csv": tables,
+    "ncu_report": nsight_reports,
+    "recording": recordings,
+    "xctrace": instruments_exports,
+    "baseline": settings,
+}
+
+
+def write_seeds(reader: str, folder: Path) -> list[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = []
+    for number, data in enumerate(SEEDS[reader]()):
+        paths.append(folder / f"seed-{number}")
+        paths[-1].write_bytes(data)
+    return paths

@@ -1,0 +1,77 @@
+#include <array>
+
+#include "api/check/baseline.hpp"
+#include "api/check/rules.hpp"
+#include "api/counters/counters_report.hpp"
+#include "api/experiment/folder.hpp"
+#include "base/files.hpp"
+#include "base/output.hpp"
+#include "container/zip_writer.hpp"
+#include "fuzz/readers.hpp"
+#include "recording/formats.hpp"
+#include "recording/kept_modules.hpp"
+#include "recording/open_recordings.hpp"
+
+namespace sassscope::fuzz {
+namespace {
+
+// For the readers that take a path. It is an experiment's folder too.
+std::string saved_as(std::string_view name, const Blob& input) {
+  static const TemporaryFolder folder;
+  create_folders(join_path(folder.path(), "src"));
+  const std::string path = join_path(folder.path(), name);
+  write_file(path, input->bytes().text());
+  return path;
+}
+
+void present(const std::vector<recording::Recording>& recordings, const Blob& input, Depth depth) {
+  constexpr std::array kFormats{Format::Text, Format::Json, Format::Csv, Format::Markdown};
+  const auto empty = [](const recording::Recording& each) { return each.workloads.empty(); };
+  if (depth == Depth::Parser || std::ranges::all_of(recordings, empty)) return;
+  for (std::size_t index = 0; index < kFormats.size(); ++index) {
+    if (!replaying && index != input->bytes().size() % kFormats.size()) continue;
+    const Presentation presentation{.format = kFormats[index]};
+    std::string text;
+    Output output = Output::to_string(text);
+    write_report(counters_report(recordings, {}, presentation), presentation, output);
+  }
+}
+
+}  // namespace
+
+void read_table_or_report(const Blob& input, Depth depth) { present({recording::read_recording(input)}, input, depth); }
+
+// JSON is put in an archive, where it could not change its length. rocprof's databases come this way too.
+void read_own_recording(const Blob& input, Depth depth) {
+  Blob file = input;
+  if (input->bytes().starts_with("{")) {
+    std::string archive;
+    Output output = Output::to_string(archive);
+    ZipWriter zip(output);
+    zip.add("recording.json", input->bytes().text());
+    zip.finish();
+    file = blob_from_string(std::move(archive), "input");
+  }
+  const recording::Recording read = recording::read_recording(file);
+  static_cast<void>(recording::kept_modules(read));
+  attempt([&] { present({read}, input, depth); });
+  if (input->bytes().starts_with("PK")) read_any_container(input, depth);
+}
+
+void read_xctrace(const Blob& input, Depth depth) {
+  std::vector<std::string> problems;
+  const std::array paths{saved_as("export.xml", input)};
+  const recording::ReadOptions options{.by_encoder = input->bytes().size() % 2 == 0};
+  present(recording::open_recordings(paths, options, problems), input, depth);
+}
+
+// A baseline, the rules of `check`, or an experiment's settings.
+void read_settings(const Blob& input, Depth /*depth*/) {
+  const std::string path = saved_as("experiment.toml", input);
+  attempt([&] { static_cast<void>(baseline_text(read_baseline(path))); });
+  attempt([&] { refuse_to_overwrite_others(path); });
+  attempt([&] { static_cast<void>(read_rules(path)); });
+  attempt([&] { static_cast<void>(experiment::open_experiment(parent_folder(path))); });
+}
+
+}  // namespace sassscope::fuzz

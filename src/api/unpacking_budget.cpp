@@ -1,0 +1,45 @@
+#include "api/unpacking_budget.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/limits.hpp"
+
+namespace sassscope {
+namespace {
+
+// Opening anything takes about as long as unpacking this much. An archive's own header for it pays for that.
+constexpr std::uint64_t kOpeningCost = std::uint64_t{16} << 10;
+
+// What `decompress` will refuse costs nothing, so that one damaged size does not hide the other images.
+std::uint64_t unpacking_cost(std::uint64_t size, std::uint64_t stored_bytes) {
+  return size > std::min(limits::kImageBytes, limits::unpacked_bytes(stored_bytes)) ? 0 : size;
+}
+
+}  // namespace
+
+UnpackingBudget::UnpackingBudget(const Storage& file)
+    : origin_(file.origin()), allowed_(limits::unpacked_bytes(file.bytes().size())) {}
+
+std::uint64_t UnpackingBudget::cost_of(const Storage& file, const Contents& contents) const {
+  std::uint64_t cost = file.bytes().size() + (kOpeningCost * contents.members.size());
+  for (const ImageGroup& group : contents.groups) {
+    std::uint64_t images = 0;
+    for (const Image& image : group.images) {
+      images += std::max(unpacking_cost(image.size, image.stored->bytes().size()), kOpeningCost / 4);
+    }
+    cost += std::max(images, unpacking_cost(group.whole_bytes, group.stored_bytes));
+  }
+  if (cost > allowed_) throw Error(file.origin(), limits::kUnpacksTooFar);
+  return cost;
+}
+
+bool UnpackingBudget::spend(std::uint64_t cost) {
+  spent_ += cost;
+  *exhausted_ = spent_ > allowed_;
+  return !*exhausted_;
+}
+
+std::string UnpackingBudget::refusal() const { return Error(origin_, limits::kUnpacksTooFar).what(); }
+
+}  // namespace sassscope
