@@ -1,5 +1,3 @@
-find_package(CLI11 2 REQUIRED)
-
 sassscope_sources(sources)
 add_executable(sassscope ${sources})
 target_include_directories(sassscope PRIVATE ${PROJECT_SOURCE_DIR})

@@ -1,5 +1,5 @@
 # Puts the template of the HTML report in a target, as `page_files()`.
-set(SASSSCOPE_JS_ROOTS "${PROJECT_SOURCE_DIR}/.tools/web/usr;/usr" CACHE STRING
+set(SASSSCOPE_JS_ROOTS "${SASSSCOPE_DOWNLOADS}/web/usr;/usr" CACHE STRING
   "Folders that may hold Debian's packages of dagre and d3-hierarchy, under share/")
 
 function(sassscope_embed_page target)

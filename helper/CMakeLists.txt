@@ -2,9 +2,12 @@
 if(NOT SASSSCOPE_LLVM_HELPER)
   return()
 endif()
+if(CMAKE_CROSSCOMPILING)
+  set(llvm_roots ${LLVM_ROOT})  # The others are this machine's.
+endif()
 
 set(root "")
-foreach(candidate ${LLVM_ROOT} ${PROJECT_SOURCE_DIR}/.tools/llvm ${llvm_roots})
+foreach(candidate ${llvm_roots})
   if(NOT root AND EXISTS ${candidate}/include/llvm/MC/MCInst.h)
     file(STRINGS ${candidate}/include/llvm/Config/llvm-config.h major REGEX "define LLVM_VERSION_MAJOR")
     file(STRINGS ${candidate}/include/llvm/Config/Disassemblers.def amdgpu REGEX "AMDGPU")
@@ -38,7 +41,8 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND EXISTS ${root}/lib/libLLVMAMDGPUDisass
   target_link_libraries(sassscope-llvm PRIVATE
     -Wl,--start-group ${archives} -Wl,--end-group deps::z deps::zstd Threads::Threads ${CMAKE_DL_LIBS})
   if(major LESS 19)
-    target_link_libraries(sassscope-llvm PRIVATE tinfo)
+    find_library(TERMINFO_LIBRARY NAMES tinfo libtinfo.so.6 REQUIRED)
+    target_link_libraries(sassscope-llvm PRIVATE ${TERMINFO_LIBRARY})
   endif()
   target_link_options(sassscope-llvm PRIVATE -no-pie -static-libstdc++ -Wl,--gc-sections -s)
 else()

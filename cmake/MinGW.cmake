@@ -1,0 +1,20 @@
+# MinGW-w64 for 64-bit Windows: the cross compiler on other systems, and on Windows the g++ on the PATH.
+if(CMAKE_HOST_WIN32)
+  find_program(CMAKE_C_COMPILER gcc REQUIRED)
+  find_program(CMAKE_CXX_COMPILER g++ REQUIRED)
+  return()
+endif()
+
+set(CMAKE_SYSTEM_NAME Windows)
+set(CMAKE_SYSTEM_PROCESSOR AMD64)
+# Debian has two variants, and GCC 12 has std::thread only in "posix".
+find_program(CMAKE_C_COMPILER NAMES x86_64-w64-mingw32-gcc-posix x86_64-w64-mingw32-gcc)
+find_program(CMAKE_CXX_COMPILER NAMES x86_64-w64-mingw32-g++-posix x86_64-w64-mingw32-g++)
+if(NOT CMAKE_C_COMPILER OR NOT CMAKE_CXX_COMPILER)
+  message(FATAL_ERROR "MinGW-w64 was not found. Run ./dev windows, or install g++-mingw-w64-x86-64-posix.")
+endif()
+set(CMAKE_FIND_ROOT_PATH /usr/x86_64-w64-mingw32)
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+foreach(kind INCLUDE LIBRARY PACKAGE)
+  set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY)
+endforeach()
