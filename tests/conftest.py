@@ -11,6 +11,8 @@ from support.fixtures import CACHE, ROOT, tool
 
 
 class Program:
+    checks_schemas = False
+
     def __init__(self, path):
         self.path = path
         self.environment = os.environ | {
@@ -37,12 +39,22 @@ class Program:
     def json(self, *arguments, **options):
         document = json.loads(self(*arguments, "--format", "json", **options).stdout)
         assert document["schema"] == 1
+        if self.checks_schemas:
+            from manual import schemas  # Only here, since tests/gpu runs where jsonschema is not installed.
+
+            schemas.validate(schemas.schema_name(arguments), document)
         return document
 
 
 def pytest_addoption(parser):
     parser.addoption("--all-libraries", action="store_true", help="check every library of the CUDA toolkit")
     parser.addoption("--every-target", action="store_true", help="compile the instruction families for every target")
+    parser.addoption("--schemas", action="store_true", help="validate each document that `sassscope.json` returns")
+    parser.addoption("--long", action="store_true", help="also run the manual's examples that compile for seconds")
+
+
+def pytest_configure(config):
+    Program.checks_schemas = config.getoption("--schemas")
 
 
 @pytest.fixture(scope="session")
