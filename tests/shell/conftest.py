@@ -22,8 +22,11 @@ def installed():
 @pytest.fixture(scope="session")
 def pwsh(installed):
     """Runs PowerShell, checks the exit status, and returns the CompletedProcess."""
-    command = [installed("pwsh"), "-NoProfile", "-NonInteractive"]
     quiet = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off", "NO_COLOR": "1"}
+    options = ["-NoProfile", "-NonInteractive"]
+    # What is installed may be a script that starts it, and needs more on the PATH than some tests leave there.
+    question = [installed("pwsh"), *options, "-Command", "$PSHOME"]
+    command = [subprocess.check_output(question, env=os.environ | quiet, text=True).strip() + "/pwsh", *options]
 
     def run(*arguments, status=0, env=os.environ, cwd=None):
         words = [*command, *map(str, arguments)]

@@ -1,0 +1,31 @@
+#!/usr/bin/env pwsh
+
+<#
+.SYNOPSIS
+Writes sass.txt: the machine code of the program that build.ps1 made.
+
+.DESCRIPTION
+The file is UTF-8, in the layout of "cuobjdump -sass". Its path is the output. It takes sassscope, and no GPU.
+
+.PARAMETER Experiment
+A folder, a name in experiments/, or the start of such a name. The default is exp002.
+
+.PARAMETER Arch
+Only these of the targets that were built, such as sm_86.
+
+.PARAMETER Kernel
+Only kernels whose name has one of these parts, or matches one of these globs.
+
+.PARAMETER Results
+The folder to write to. The default is the experiment's results/.
+
+.EXAMPLE
+./scripts/dump_sass.ps1 -Kernel relu
+#>
+[CmdletBinding()]
+param([string] $Experiment = 'exp002', [string[]] $Arch, [string[]] $Kernel, [string] $Results)
+
+$ErrorActionPreference = 'Stop'
+Import-Module "$PSScriptRoot/Shared" -Force
+
+Invoke-Script dump_sass { Export-Dump sass.txt $Experiment $Arch $Kernel $Results }
