@@ -44,6 +44,9 @@ if(SASSSCOPE_SANITIZE)
 endif()
 
 add_subdirectory(tools EXCLUDE_FROM_ALL)
+if(SASSSCOPE_LIBRARY)
+  include(cmake/Install.cmake)
+endif()
 
 if(SASSSCOPE_TESTS)
   enable_testing()

@@ -1,4 +1,4 @@
-"""`analyze` against cuobjdump, against cuxray (`pip install cuxray==0.6.0`), and on a kernel ten times as long."""
+"""`analyze` against cuobjdump, against cuxray, and on a kernel ten times as long."""
 
 import os
 import subprocess

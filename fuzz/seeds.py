@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import sqlite3
 import struct
 import tempfile
@@ -84,7 +85,7 @@ def debug_builds() -> list[bytes]:
     return [
         cuda(INLINING, "-cubin", "-arch=sm_90", "-lineinfo"),
         cuda(ONE, "-cubin", "-arch=sm_90", "-G"),
-        cuda(TYPES, "-cubin", "-arch=sm_90", "-G"),
+        cuda(TYPES, "-cubin", "-arch=sm_90", "-G", "--extended-lambda"),
         hip("--offload-arch=gfx942", *amd.BARE, "-gline-tables-only"),
         hip("--offload-arch=gfx942", *amd.BARE, "-gline-tables-only", "-gdwarf-4"),
     ]
@@ -169,10 +170,17 @@ def rocprof_database() -> bytes:
         return Path(folder, "results.db").read_bytes()
 
 
+def shortened(value: object) -> object:
+    if isinstance(value, list):
+        return [shortened(element) for element in value[:3]]
+    return {key: shortened(member) for key, member in value.items()} if isinstance(value, dict) else value
+
+
 def recordings() -> list[bytes]:
     files = sorted((ROOT / "tests/profile/data").glob("*.sassrec"))
-    descriptions = [zipfile.ZipFile(path).read("recording.json") for path in files]
-    return [*descriptions, min((path.read_bytes() for path in files), key=len), rocprof_database()]
+    descriptions = [shortened(json.loads(zipfile.ZipFile(path).read("recording.json"))) for path in files]
+    texts = [json.dumps(each, separators=(",", ":")).encode() for each in descriptions]
+    return [*texts, min((path.read_bytes() for path in files), key=len), rocprof_database()]
 
 
 def instruments_exports() -> list[bytes]:

@@ -29,7 +29,7 @@ FORBIDDEN = {("analysis", "isa"), ("analysis", "image"), ("analysis", "container
 
 
 def violations(root: Path) -> Iterator[str]:
-    for path in sorted([*root.glob("src/**/*.[ch]pp"), *root.glob("cli/**/*.[ch]pp")]):
+    for path in sorted([*root.glob("src/**/*.[ch]pp"), *root.glob("cli/**/*.[ch]pp"), *root.glob("python/*.cpp")]):
         relative = path.relative_to(root)
         module = relative.parts[1] if relative.parts[0] == "src" else relative.parts[0]
         if module not in RANK:

@@ -175,6 +175,7 @@ def fetch_llvm(folder: Path, apt: PrivateApt) -> None:
     def fill(tree: Path) -> None:
         for name in ("llvm", "llvm-c"):
             shutil.move(usr / f"include/{name}-{version}/{name}", tree / "include" / name)
+        shutil.copy(usr / f"share/doc/llvm-{version}-dev/copyright", tree)  # It is installed with our binaries.
         (tree / "lib").mkdir()
         for name in re.findall(r"^\w+", (ROOT / "helper/llvm_libraries.txt").read_text(), re.MULTILINE):
             if (archive := usr / f"lib/llvm-{version}/lib/libLLVM{name}.a").is_file():

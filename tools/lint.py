@@ -10,10 +10,13 @@ import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import nanobind
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -31,6 +34,7 @@ def llvm_tool(name: str) -> str:
 def compiler_flags() -> list[str]:
     """Every include folder and definition that some file of the build uses."""
     flags = {f"-I{ROOT / 'tests'}": None, '-DSASSSCOPE_PYTHON=""': None, '-DSASSSCOPE_SOURCE_DIR=""': None}
+    flags |= dict.fromkeys(f"-isystem{folder}" for folder in (nanobind.include_dir(), sysconfig.get_path("include")))
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         for word in shlex.split(entry["command"].replace("-isystem ", "-isystem")):
             if word.startswith(("-I", "-isystem", "-D")) and word != "-DNDEBUG":
@@ -112,7 +116,7 @@ def main(arguments: list[str]) -> int:
         commands = tidy_commands(cpp, Path(scratch))
         if cpp or cuda:
             commands.append([llvm_tool("clang-format"), "--dry-run", "--Werror", *map(str, cpp + cuda)])
-        commands += python_commands([path for path in files if path.suffix == ".py"])
+        commands += python_commands([path for path in files if path.suffix in (".py", ".pyi")])
         commands += rust_commands(files)
         commands += web_commands(files)
         commands.append([sys.executable, "tools/check_layers.py"])

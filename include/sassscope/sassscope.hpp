@@ -46,7 +46,7 @@ struct Input {
   Input(const char* path) : name(path) {}
   // NOLINTEND(google-explicit-constructor)
 
-  // A binary that is no file. `label` stands for its path in results, and should differ between inputs.
+  // A binary that is no file. `label` stands for its path in results.
   static Input in_memory(std::string label, std::string contents) {
     Input input(std::move(label));
     input.bytes = std::make_shared<const std::string>(std::move(contents));
@@ -55,7 +55,10 @@ struct Input {
 
   std::string name;  // UTF-8.
   std::shared_ptr<const std::string> bytes;
-  // For a Triton kernel in memory, what its metadata says of its launches. `Options` overrides them.
+
+  // The rest holds only for an input in memory.
+  std::string symbol;  // If set, the input is this one function of it.
+  // How it is launched, as Triton's metadata says. `Options` overrides them.
   std::optional<std::uint32_t> block_size;
   std::optional<std::uint32_t> dynamic_shared_bytes;
 };
@@ -115,6 +118,8 @@ class SASSSCOPE_API KernelInfo {
   // Without `Options::mix`, one that takes decoding is worked out at each call: `with_mix` does that once.
   [[nodiscard]] FigureValue figure(std::string_view key) const;
   [[nodiscard]] KernelInfo with_mix() const;
+  // Just this kernel, with a copy of its image, for the functions below.
+  [[nodiscard]] Input as_input() const;
   // Its object in the JSON of `list`.
   [[nodiscard]] std::string json() const;
 

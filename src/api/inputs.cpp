@@ -84,17 +84,15 @@ class FileWalk {
   struct Nesting {
     int depth = 0;
     std::shared_ptr<UnpackingBudget> budget;  // Null for a file that has one of its own.
-    const MemoryInput* held = nullptr;
   };
 
   Task guard(std::function<Commit(std::vector<Task>&)> run) { return guarded({std::move(run)}, diagnostics_); }
 
   Commit open_input(std::size_t input, std::vector<Task>& subtasks) {
     const std::string& path = options_.paths[input];
-    const auto name_of = [](const MemoryInput& each) -> const std::string& { return each.contents->origin(); };
-    if (const auto held = std::ranges::find(options_.in_memory, path, name_of); held != options_.in_memory.end()) {
+    if (const MemoryInput* held = options_.held(input)) {
       if (!is_known_format(held->contents->bytes())) throw Error(path, fmt::format("{} or recording", kNoFormat));
-      return read({.input = input, .file = held->contents}, {.held = &*held}, subtasks);
+      return read({.input = input, .file = held->contents}, {}, subtasks);
     }
     if (is_experiment(path)) {
       const experiment::Experiment settings = experiment::open_experiment(path);
@@ -171,14 +169,15 @@ class FileWalk {
     if (!nesting.budget) nesting.budget = std::make_shared<UnpackingBudget>(*found.file);
     Contents contents = read_container(found.file);
     const std::uint64_t cost = nesting.budget->cost_of(*found.file, contents);
+    const MemoryInput* held = options_.held(found.input);
     std::size_t images = 0;
     for (ImageGroup& group : contents.groups) {
       images += group.images.size();
       for (Image& image : group.images) {
         image.runs = found.runs;
-        if (nesting.held == nullptr) continue;
-        image.block_size = nesting.held->block_size;
-        image.dynamic_shared_bytes = nesting.held->dynamic_shared_bytes;
+        if (held == nullptr) continue;
+        image.block_size = held->block_size;
+        image.dynamic_shared_bytes = held->dynamic_shared_bytes;
       }
     }
     found.groups = std::move(contents.groups);
@@ -235,6 +234,12 @@ class FileWalk {
 
 }  // namespace
 
+const MemoryInput* InputOptions::held(std::size_t input) const {
+  const auto name_of = [](const MemoryInput& each) -> const std::string& { return each.contents->origin(); };
+  const auto found = std::ranges::find(in_memory, paths[input], name_of);
+  return found == in_memory.end() ? nullptr : &*found;
+}
+
 bool is_source_file(const std::string& path) {
   const std::string name = to_lower(path);
   return name.ends_with(".cu") || name.ends_with(".hip") || name.ends_with(".cl") || is_metal_source(path);
@@ -257,7 +262,10 @@ Task guarded(Task task, Diagnostics& diagnostics) {
       return run(subtasks);
     } catch (const Error& error) {
       subtasks.clear();
-      return [&diagnostics, line = std::string(error.what())] { diagnostics.problem(line); };
+      return [&diagnostics, line = std::string(error.what())] {
+        verify_work();  // A file that changes under us looks damaged.
+        diagnostics.problem(line);
+      };
     }
   };
   return task;

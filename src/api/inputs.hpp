@@ -18,6 +18,7 @@ struct MemoryInput {
   Blob contents;  // Its origin is its name.
   std::optional<std::uint32_t> block_size;
   std::optional<std::uint32_t> dynamic_shared_bytes;
+  std::string symbol;  // If set, the input is this one function of it.
 };
 
 // The options that all commands share.
@@ -30,6 +31,9 @@ struct InputOptions {
   bool line_info = false;              // Compile sources with -lineinfo.
   unsigned jobs = 0;                   // 0: one per processor.
   std::vector<MemoryInput> in_memory;  // Each stands for the path that is its name.
+
+  // Null if `paths[input]` is on disk.
+  [[nodiscard]] const MemoryInput* held(std::size_t input) const;
 };
 
 bool is_source_file(const std::string& path);

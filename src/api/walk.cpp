@@ -154,7 +154,7 @@ class KernelWalk {
     const auto takes_in = [&](const ArchChoice& choice) { return choice.takes_in(image.format, module->target()); };
     if (archs_.empty() || image.in_fatbin || std::ranges::any_of(archs_, takes_in)) {
       tally.opened = tally.present;
-      add_batches(common, select(*module, tally), tasks);
+      add_batches(common, select(*module, input_.held(common.input), tally), tasks);
     }
     return [this, tally = std::move(tally), file = image.file, size = image.size] {
       tally_.add(tally);
@@ -164,11 +164,13 @@ class KernelWalk {
     };
   }
 
-  std::vector<const Kernel*> select(const Module& module, WalkTally& tally) const {
+  std::vector<const Kernel*> select(const Module& module, const MemoryInput* held, WalkTally& tally) const {
+    const bool only_one = held != nullptr && !held->symbol.empty();
     std::vector<const Kernel*> selected;
     for (const Kernel& kernel : module.kernels()) {
       if (module.image().runs && kernel.kind == KernelKind::Kernel && run_of(kernel) == nullptr) continue;
-      const bool wanted = kernel.kind == KernelKind::Kernel || input_.functions;
+      if (only_one && kernel.name != held->symbol) continue;
+      const bool wanted = kernel.kind == KernelKind::Kernel || input_.functions || only_one;
       bool matches = input_.kernels.empty();
       KernelName name(kernel.name);
       for (std::size_t pattern = 0; pattern < input_.kernels.size(); ++pattern) {

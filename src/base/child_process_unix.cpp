@@ -72,6 +72,7 @@ struct ChildProcess::State {
   };
 
   pid_t child = 0;
+  pid_t parent = getpid();
   Channel data;
   Channel errors;
   std::string error_text;
@@ -134,7 +135,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& arguments) : state_(s
 }
 
 ChildProcess::~ChildProcess() {
-  if (state_->child == 0) return;
+  if (state_->child == 0 || state_->parent != getpid()) return;  // A fork of ours leaves it to us.
   kill(state_->child, SIGKILL);
   while (waitpid(state_->child, nullptr, 0) < 0 && errno == EINTR) continue;
 }

@@ -303,7 +303,9 @@ class BuildChecker {
     });
     if (undecoded != 0)
       diagnostics_.warning(counted(undecoded, "kernel") + " cannot be decoded, so spills there show only as stack");
-    if (!input.kernels.empty() && std::ranges::any_of(result_.kernels, &GatedKernel::calls_elsewhere)) {
+    const auto is_one_function = [](const MemoryInput& held) { return !held.symbol.empty(); };
+    const bool selects = !input.kernels.empty() || std::ranges::any_of(input.in_memory, is_one_function);
+    if (selects && std::ranges::any_of(result_.kernels, &GatedKernel::calls_elsewhere)) {
       diagnostics_.warning("separately compiled functions are called, and are checked only if -k selects them too");
     }
     if (!result_.incomplete) refuse_idle_rules();

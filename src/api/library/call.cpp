@@ -48,18 +48,17 @@ InputOptions input_options_of(const std::vector<Input>& inputs, const Options& o
                       .functions = options.functions,
                       .jobs = std::min(options.jobs, kMostJobs)};
   for (const Input& input : inputs) {
-    if (contains(input.name, std::string_view("\0", 1))) throw Error(input.name, "a path cannot hold a NUL");
+    if (contains(input.name, std::string_view("\0", 1))) throw Error(printable(input.name), "a path cannot hold a NUL");
     // Two inputs with one label must still be told apart.
     std::string name = input.name;
-    const auto clashes = [&](const Input& other) {
-      return other.name == name && other.bytes != input.bytes && (!other.bytes || &other < &input);
-    };
+    const auto clashes = [&](const Input& other) { return other.name == name && (!other.bytes || &other < &input); };
     if (input.bytes && std::ranges::any_of(inputs, clashes))
       name += " (" + std::to_string(result.paths.size() + 1) + ")";
     result.paths.push_back(name);
     if (!input.bytes) continue;
     validate_launch({.block_size = input.block_size});
-    result.in_memory.push_back({shared_blob(input.bytes, name), input.block_size, input.dynamic_shared_bytes});
+    result.in_memory.push_back(
+        {shared_blob(input.bytes, name), input.block_size, input.dynamic_shared_bytes, input.symbol});
   }
   return result;
 }

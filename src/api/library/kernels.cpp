@@ -6,6 +6,7 @@
 #include <iterator>
 #include <mutex>
 
+#include "api/launch.hpp"
 #include "api/library/call.hpp"
 #include "api/metrics.hpp"
 #include "api/walk.hpp"
@@ -128,6 +129,18 @@ KernelInfo KernelInfo::with_mix() const {
     if (data->facts.failure) throw DecodingError(*data->facts.failure);
   });
   return KernelInfo(std::move(data));
+}
+
+Input KernelInfo::as_input() const {
+  Input input(data_->facts.file);
+  data_->visit([&](const Kernel& kernel) {
+    const Launch launch = launch_of(kernel, data_->listing->options().launch);
+    input.bytes = std::make_shared<const std::string>(kernel.module->bytes().text());
+    input.symbol = kernel.name;
+    input.block_size = launch.block_size;
+    input.dynamic_shared_bytes = launch.dynamic_shared_bytes;
+  });
+  return input;
 }
 
 std::string KernelInfo::json() const {

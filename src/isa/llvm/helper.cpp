@@ -1,6 +1,7 @@
 #include "isa/llvm/helper.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -13,6 +14,7 @@
 #include "base/process.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
+#include "base/work_watch.hpp"
 
 namespace sassscope::llvm_helper {
 namespace {
@@ -42,7 +44,8 @@ class Session {
   }
 
   [[nodiscard]] const std::string& version() const { return version_; }
-  [[nodiscard]] bool broken() const { return broken_; }
+  // After a fork, as Python's multiprocessing makes, the helper is still the parent's.
+  [[nodiscard]] bool broken() const { return broken_ || owner_ != getpid(); }
   [[nodiscard]] bool hung() const { return hung_; }
 
   Bytes ask(RequestKind kind, std::string_view argument, Bytes payload) {
@@ -100,6 +103,7 @@ class Session {
   std::string reply_;
   std::uint32_t seconds_ = 0;
   ChildProcess::Deadline deadline_;
+  pid_t owner_ = getpid();
   bool broken_ = false;
   bool hung_ = false;
 };
@@ -115,7 +119,8 @@ class SessionPool {
   std::unique_ptr<Session> take() {
     {
       const std::scoped_lock lock(mutex_);
-      if (!lasting_failure_.empty()) throw Error(lasting_failure_);
+      if (!lasting_failure_.empty() && failed_work_.lock().get() == WorkWatch::current()) throw Error(lasting_failure_);
+      std::erase_if(idle_, [](const auto& session) { return session->broken(); });
       if (!idle_.empty()) {
         std::unique_ptr<Session> session = std::move(idle_.back());
         idle_.pop_back();
@@ -144,14 +149,18 @@ class SessionPool {
   }
 
  private:
+  // For the command in hand. A program that calls the library may well ask again, about another file.
   void give_up(std::string cause) {
     const std::scoped_lock lock(mutex_);
+    WorkWatch* const work = WorkWatch::current();
+    failed_work_ = work == nullptr ? std::weak_ptr<WorkWatch>() : work->weak_from_this();
     lasting_failure_ = std::move(cause);
   }
 
   std::mutex mutex_;
   std::vector<std::unique_ptr<Session>> idle_;
   std::string lasting_failure_;
+  std::weak_ptr<WorkWatch> failed_work_;
   std::atomic<int> hangs_ = 0;
 };
 

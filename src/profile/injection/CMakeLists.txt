@@ -1,7 +1,8 @@
 # The library that `profile` has the driver load into a program. Only it needs CUDA's headers, so without them
 # everything else is still built. It uses no other module, and hides its C++ runtime from the program's.
-set(cuda_roots ${CUDAToolkit_ROOT} ${PROJECT_SOURCE_DIR}/.tools/cupti/nvidia/cu13 $ENV{CUDA_HOME} $ENV{CUDA_PATH}
-  /usr/local/cuda /opt/cuda)
+list(TRANSFORM CMAKE_PREFIX_PATH APPEND /nvidia/cu13 OUTPUT_VARIABLE in_python_packages)  # As pip installs them.
+set(cuda_roots ${CUDAToolkit_ROOT} ${PROJECT_SOURCE_DIR}/.tools/cupti/nvidia/cu13 ${in_python_packages}
+  $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda /opt/cuda)
 find_path(CUPTI_INCLUDE_DIR cupti_range_profiler.h HINTS ${cuda_roots} PATH_SUFFIXES include extras/CUPTI/include)
 find_path(CUDA_INCLUDE_DIR cuda.h HINTS ${cuda_roots} PATH_SUFFIXES include)
 if(CUPTI_INCLUDE_DIR)

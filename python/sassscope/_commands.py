@@ -1,0 +1,123 @@
+"""The package's functions. Each releases the GIL while it works, and raises `Error` for bad input."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from . import _native
+from ._kernels import Kernel, Kernels
+from ._native import Error
+from ._requests import Path, Selection, Source, inputs_of, options_of, warn_of
+from ._results import Analysis, Check, Comparison, Diff, Disassembly, Installation
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+NO_SPILLS = "[[rule]]\nmax_spill_bytes = 0\nmax_spilled_registers = 0\n"
+
+
+def open(*sources: Source, mix: bool = False, ptx: bool = False, **selection: Unpack[Selection]) -> Kernels:
+    """The kernels of paths, bytes, or Triton's or CuPy's kernels, as `sassscope list` finds them.
+
+    `mix` decodes them all at once and in parallel, where each would otherwise be decoded when it is asked about.
+    `ptx` gives their PTX in place of their machine code.
+    """
+    listed = _native.list_kernels(inputs_of(sources), options_of(selection, mix=mix, ptx=ptx))
+    warn_of(listed.messages, stacklevel=2)
+    return Kernels(list(map(Kernel, listed.kernels())), listed.messages.problems)
+
+
+def compare(*sources: Source, base: str | int = "", ptx: bool = False, **selection: Unpack[Selection]) -> Comparison:
+    """Kernels, targets or sets of flags side by side. `base` is a part of a column's name, or its number from 1."""
+    inputs, options = inputs_of(sources), options_of(selection, ptx=ptx)
+    return Comparison(lambda format: _native.compare(inputs, options, format, str(base)))
+
+
+def analyze(*sources: Source, ptx: bool = False, **selection: Unpack[Selection]) -> Analysis:
+    """Loops, chains, register pressure, spills, occupancy and findings."""
+    inputs, options = inputs_of(sources), options_of(selection, ptx=ptx)
+    return Analysis(lambda format: _native.analyze(inputs, options, format))
+
+
+def disassemble(*sources: Source, **selection: Unpack[Selection]) -> Disassembly:
+    """As `sassscope disasm`. Unlike `Kernel.instructions`, it turns to nvdisasm for a target without tables."""
+    inputs, options = inputs_of(sources), options_of(selection)
+    return Disassembly(lambda format: _native.disassemble(inputs, options, format))
+
+
+def diff(
+    old: Source,
+    new: Source,
+    *,
+    old_kernel: str = "",
+    new_kernel: str = "",
+    old_flags: str = "",
+    new_flags: str = "",
+    **selection: Unpack[Selection],
+) -> Diff:
+    """A verdict for each kernel of two builds. Two single kernels are compared whatever their names."""
+    before, after = inputs_of([old]), inputs_of([new])
+    if len(before) != 1 or len(after) != 1:
+        raise Error(f"each side of a diff is one input or one kernel, and these are {len(before)} and {len(after)}")
+    if before[0].symbol and after[0].symbol and not selection.get("kernel"):
+        old_kernel, new_kernel = old_kernel or "*", new_kernel or "*"
+    sides = _native.Side(before[0], old_kernel, old_flags), _native.Side(after[0], new_kernel, new_flags)
+    options = options_of(selection)
+    return Diff(lambda format: _native.diff(*sides, options, format))
+
+
+def check(
+    *sources: Source, baseline: Path | None = None, rules: Path | None = None, **selection: Unpack[Selection]
+) -> Check:
+    """The gate of `sassscope check`, against a baseline, a file of rules, or both."""
+    inputs, options = inputs_of(sources), options_of(selection)
+    baseline_path, rules_path = os.fsencode(baseline or ""), os.fsencode(rules or "")
+    return Check(lambda format: _native.check(inputs, baseline_path, rules_path, options, format))
+
+
+def write_baseline(*sources: Source, baseline: Path, **selection: Unpack[Selection]) -> int:
+    """As `sassscope check --update`. Returns how many kernels the baseline has."""
+    return _native.write_baseline(inputs_of(sources), os.fsencode(baseline), options_of(selection))
+
+
+def assert_no_spills(*sources: Source, **selection: Unpack[Selection]) -> None:
+    """Raises `AssertionError` if a kernel, or a function that it calls, spills registers, and says where.
+
+    It never passes for want of an answer: no kernel, a kernel with only PTX, or code that cannot be decoded is an `Error`.
+    """
+    __tracebackhide__ = True  # pytest then shows the caller's line.
+    import tempfile
+
+    inputs, options = inputs_of(sources), options_of(selection | {"keep_going": False})
+    listed = _native.list_kernels(inputs, options)
+    for kernel in listed.kernels():
+        if kernel.format not in ("cubin", "hsaco"):
+            raise Error(f"{kernel.origin}: {kernel.demangled} has no machine code yet, so its spills cannot be known")
+    if listed.messages.warnings:
+        raise Error("some code cannot be checked for spills: " + "; ".join(listed.messages.warnings))
+    with tempfile.NamedTemporaryFile("w", suffix=".toml") as rules:
+        print(NO_SPILLS, file=rules, flush=True)
+        result = Check(lambda format: _native.check(inputs, b"", os.fsencode(rules.name), options, format))
+    lines = [
+        f"{it['demangled']} ({it['arch']}) spills: {it['message']}"
+        + (f", at {it['file']}:{it['line']}" * bool(it["file"]))
+        for it in result.records()
+    ]
+    if not result.passed:
+        raise AssertionError("\n".join(lines))
+
+
+def doctor() -> Installation:
+    """What is installed. The LLVM helper's "provenance" says whether it is bundled or was found."""
+    return Installation(_native.doctor)
+
+
+def program() -> str:
+    """The path of the `sassscope` program that came with the package."""
+    return os.path.join(os.path.dirname(__file__), "bin", "sassscope")
+
+
+def cmake_dir() -> str:
+    """The folder to give CMake as `sassscope_DIR`, for `find_package(sassscope)`."""
+    return os.path.join(os.path.dirname(__file__), "lib", "cmake", "sassscope")

@@ -1,0 +1,93 @@
+"""The code of Triton's and CuPy's kernels. They are told by their shape, so that neither is ever imported for it."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import types
+from typing import Any
+
+from ._native import Error, Input
+
+CUPY_LOCK = threading.Lock()
+
+
+def inputs_of_framework(source: Any) -> list[Input] | None:
+    """None if `source` is of neither."""
+    packages = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
+    if "triton" in packages:
+        return triton_inputs(source)
+    return [cupy_input(source)] if "cupy" in packages else None
+
+
+def triton_inputs(source: Any) -> list[Input] | None:
+    if hasattr(source, "asm"):
+        return [triton_input(source)]
+    # autotune and heuristics wrap the function, which keeps a cache for each device.
+    while not hasattr(source, "device_caches") and not hasattr(source, "cache_key") and hasattr(source, "fn"):
+        source = source.fn
+    if hasattr(source, "device_caches"):
+        caches = [each[0] for each in source.device_caches.values()]
+    elif hasattr(source, "cache_key"):
+        caches = list(source.cache.values())  # Before Triton 3.3.
+    else:
+        return None
+    inputs = [triton_input(compiled) for cache in caches for compiled in cache.values()]
+    if not inputs:
+        raise Error(f"{source.__name__}: Triton has not compiled it yet: launch it, or call its warmup()")
+    return inputs
+
+
+def triton_input(compiled: Any) -> Input:
+    metadata = compiled.metadata
+    code = next((compiled.asm[stage] for stage in ("cubin", "hsaco") if stage in compiled.asm), None)
+    if code is None:
+        raise Error(f"{metadata.name}: this Triton kernel has neither a cubin nor an AMD code object")
+    result = Input.in_memory(f"<triton {metadata.name}>", bytes(code))
+    result.symbol = metadata.name
+    result.block_size = metadata.num_warps * metadata.target.warp_size
+    result.dynamic_shared_bytes = metadata.shared
+    return result
+
+
+def cupy_input(source: Any) -> Input:
+    cupy = sys.modules["cupy"]
+    if not isinstance(source, cupy.RawKernel | cupy.RawModule):
+        raise TypeError(f"of CuPy's objects, RawKernel and RawModule can be read, and not {type(source).__name__}")
+    state = source.__getstate__()
+    if state["code"] is None:
+        with open(state["file_path"], "rb") as file:
+            code = file.read()
+    else:
+        code = compiled_by_cupy(cupy, state)
+    result = Input.in_memory(f"<cupy {state.get('name', 'module')}>", code)
+    result.symbol = state.get("name", "")
+    return result
+
+
+def compiled_by_cupy(cupy: Any, state: dict[str, Any]) -> bytes:
+    """CuPy keeps no copy of what it loads. So it is asked to load the same again, from its cache, and we look on.
+
+    Compiling the source ourselves would miss the options that CuPy adds, and give other code than the GPU runs.
+    """
+    compiler = cupy.cuda.compiler
+    loaded: list[bytes] = []
+    caller = threading.get_ident()
+
+    def load(module: Any, code: bytes) -> None:
+        if threading.get_ident() == caller:
+            loaded.append(bytes(code))
+        cupy.cuda.function.Module.load(module, code)
+
+    watched = type("Module", (cupy.cuda.function.Module,), {"load": load})
+    with CUPY_LOCK:
+        compiler.function = types.SimpleNamespace(**{**vars(cupy.cuda.function), "Module": watched})
+        try:
+            same = ("backend", "translate_cucomplex", "enable_cooperative_groups", "name_expressions", "jitify")
+            options = {key: state[key] for key in same if key in state}
+            cupy._core.core.compile_with_cache(state["code"], state["options"], prepend_cupy_headers=False, **options)
+        finally:
+            compiler.function = cupy.cuda.function
+    if not loaded:
+        raise Error(f"CuPy {cupy.__version__} loads its kernels in a way that this release does not know")
+    return loaded[-1]

@@ -1,0 +1,195 @@
+"""Kernels and their instructions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, overload
+
+from . import _native
+from ._tables import MOST_ROWS_SHOWN, Record, Table, View, flat_rows
+
+
+class Instruction(NamedTuple):
+    address: int
+    """From the start of the function. In PTX and Metal's IR, an index."""
+    opcode: str
+    """The base mnemonic, as `Kernel.opcodes` counts it: "LDG"."""
+    text: str
+    """As the vendor's disassembler spells it: "@P0 LDG.E.64 R2, desc[UR4][R2.64]"."""
+
+
+class Instructions(Table, list[Instruction]):
+    """A list of instructions that shows as a table."""
+
+    def records(self) -> list[Record]:
+        return [each._asdict() for each in self]
+
+    def _view(self) -> View:
+        return View(["address", "text"], [[f"{it.address:04x}", it.text] for it in self[:MOST_ROWS_SHOWN]], len(self))
+
+
+def parsed(info: _native.KernelInfo) -> dict[str, Any]:
+    import json
+
+    document: dict[str, Any] = json.loads(info.json())
+    return document
+
+
+class Kernel:
+    """A kernel or a device function. What the input does not tell is None, never 0.
+
+    The figures that take decoding are worked out when the first of them is asked for.
+    """
+
+    __slots__ = ("_decoded", "_info")
+
+    def __init__(self, info: _native.KernelInfo) -> None:
+        self._info = info
+        self._decoded: dict[str, Any] | None = None
+
+    @property
+    def name(self) -> str:
+        """The symbol."""
+        return self._info.name
+
+    @property
+    def demangled(self) -> str:
+        return self._info.demangled
+
+    @property
+    def kind(self) -> str:
+        """Either "kernel" or "function"."""
+        return self._info.kind
+
+    @property
+    def arch(self) -> str:
+        """Such as "sm_90a", "gfx942" or "air"."""
+        return self._info.arch
+
+    @property
+    def format(self) -> str:
+        """One of "cubin", "ptx", "hsaco" and "air"."""
+        return self._info.format
+
+    @property
+    def origin(self) -> str:
+        """Where it lies: "torch.whl > torch/lib/libx.so > .nv_fatbin > fatbin 3 > cubin 2"."""
+        return self._info.origin
+
+    @property
+    def registers(self) -> int | None:
+        """On AMD, VGPRs."""
+        return self._info.registers
+
+    @property
+    def stack_bytes(self) -> int | None:
+        return self._info.stack_bytes
+
+    @property
+    def shared_bytes(self) -> int | None:
+        """Static, as declared."""
+        return self._info.shared_bytes
+
+    @property
+    def data(self) -> dict[str, Any]:
+        """Its whole object in the JSON of `sassscope list --mix`."""
+        if self._decoded is None:
+            self._decoded = parsed(self._info.with_mix())
+        return self._decoded
+
+    def _count(self, key: str) -> int | None:
+        count: int | None = self.data[key]
+        return count
+
+    @property
+    def instruction_count(self) -> int | None:
+        """Without the padding."""
+        return self._count("instructions")
+
+    @property
+    def fma_chain_depth(self) -> int | None:
+        return self._count("fma_chain_depth")
+
+    @property
+    def spill_store_bytes(self) -> int | None:
+        return self._count("spill_store_bytes")
+
+    @property
+    def spill_load_bytes(self) -> int | None:
+        return self._count("spill_load_bytes")
+
+    @property
+    def opcodes(self) -> dict[str, int] | None:
+        """How many there are of each: {"FFMA": 8}."""
+        counts: dict[str, int] | None = self.data["opcodes"]
+        return counts
+
+    @property
+    def occupancy(self) -> float | None:
+        """From 0 to 1. `data["occupancy"]` has the block size that it holds for, and what limits it."""
+        fraction: float | None = (self.data.get("occupancy") or {}).get("fraction")
+        return fraction
+
+    def instructions(self, *, padding: bool = False) -> Instructions:
+        """Decodes it. `padding` adds what only fills the gap after it, as `sassscope disasm --format json` does."""
+        rows = self._info.instructions()
+        return Instructions(Instruction(at, opcode, text) for at, opcode, text, fills in rows if padding or not fills)
+
+    def __repr__(self) -> str:
+        return f"<sassscope.Kernel {self.demangled!r} for {self.arch}, registers={self.registers}>"
+
+
+class Kernels(Table, Sequence[Kernel]):
+    """The kernels of some inputs, in their order. Index it by number, by slice or by name."""
+
+    __slots__ = ("_kernels", "problems")
+
+    def __init__(self, kernels: Sequence[Kernel], problems: Sequence[str] = ()) -> None:
+        self._kernels = list(kernels)
+        self.problems = list(problems)
+        """With `keep_going`, what could not be read."""
+
+    def __len__(self) -> int:
+        return len(self._kernels)
+
+    def __iter__(self) -> Iterator[Kernel]:
+        return iter(self._kernels)
+
+    def __contains__(self, wanted: object) -> bool:
+        return bool(self._named(wanted)) if isinstance(wanted, str) else wanted in self._kernels
+
+    @overload
+    def __getitem__(self, key: int | str) -> Kernel: ...
+    @overload
+    def __getitem__(self, key: slice) -> Kernels: ...
+    def __getitem__(self, key: int | str | slice) -> Kernel | Kernels:
+        """A name is the symbol, or the demangled name with or without its signature. It must fit one kernel."""
+        if isinstance(key, slice):
+            return Kernels(self._kernels[key], self.problems)
+        if not isinstance(key, str):
+            return self._kernels[key]
+        found = self._named(key)
+        if len(found) > 1:
+            some = ", ".join(f"{kernel.demangled} for {kernel.arch}" for kernel in found[:4])
+            raise KeyError(f"{key} names {len(found)} kernels, such as {some}: give its symbol, or open one arch")
+        if not found:
+            raise KeyError(f"no kernel is named {key}")
+        return found[0]
+
+    def _named(self, name: str) -> list[Kernel]:
+        def fits(kernel: Kernel) -> bool:
+            return name == kernel.name or (kernel.demangled.removeprefix("void ") + "(").startswith(
+                name.removeprefix("void ") + "("
+            )
+
+        return list(filter(fits, self._kernels))
+
+    def records(self) -> list[Record]:
+        """The fields of `sassscope list`, and if it was opened with `mix=True` those of `list --mix`."""
+        return flat_rows(parsed(kernel._info) for kernel in self._kernels)
+
+    def _view(self) -> View:
+        records = self[:MOST_ROWS_SHOWN].records()
+        figures = ["registers", "stack_bytes", "shared_bytes", "instructions", "spill_store_bytes", "occupancy_percent"]
+        known = [key for key in figures if any(record.get(key) is not None for record in records)]
+        return View.of(records, ["arch", *known, "demangled"], len(self))

@@ -1,0 +1,93 @@
+"""From the arguments of a call to the library's inputs and options, and from its messages to Python's warnings."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable
+from typing import Any, TypedDict
+
+from . import _native
+from ._kernels import Kernel, Kernels
+
+Path = str | os.PathLike[str]
+# Last come Triton's and CuPy's kernels, whose types cannot be named without those packages.
+Source = Path | bytes | bytearray | memoryview | Kernel | Kernels | Any
+Words = str | Iterable[str]
+
+
+class InputWarning(UserWarning):
+    """Something that the program would print to standard error, and go on."""
+
+
+class Selection(TypedDict, total=False):
+    """The keywords that every function takes. They mean what the program's options do."""
+
+    kernel: Words
+    """Substrings or globs, on the mangled or demangled name."""
+    arch: Words
+    """The targets to select, or to compile for."""
+    flags: Words
+    """For the compiler. To `compare`, each string of a list is a set of flags to compare."""
+    functions: bool
+    block_size: int | None
+    dynamic_shared: int | None
+    jobs: int
+    keep_going: bool
+    """With one damaged image among good ones, warn and give the good ones, in place of raising `Error`."""
+
+
+def inputs_of(sources: Iterable[Source]) -> list[_native.Input]:
+    return [each for source in sources for each in inputs_of_one(source)]
+
+
+def inputs_of_one(source: Source) -> list[_native.Input]:
+    if isinstance(source, str | os.PathLike):
+        return [_native.Input.of_path(os.fsencode(source))]
+    if isinstance(source, bytes | bytearray | memoryview):
+        return [_native.Input.in_memory("<bytes>", bytes(source))]
+    if isinstance(source, Kernel):
+        return [source._info.as_input()]
+    if isinstance(source, Kernels | list | tuple):
+        return inputs_of(source)
+
+    from ._frameworks import inputs_of_framework
+
+    if (inputs := inputs_of_framework(source)) is None:
+        raise TypeError(
+            f"an input is a path, bytes, or a kernel of ours, Triton's or CuPy's, not {type(source).__name__}"
+        )
+    return inputs
+
+
+def listed(words: Words | None) -> list[str]:
+    return [words] if isinstance(words, str) else list(words or ())
+
+
+def whole_number(name: str, number: int | None) -> int | None:
+    if number is not None and not 0 <= number < 2**31:
+        raise ValueError(f"{name} must be from 0 to 2^31, not {number}")
+    return number
+
+
+def options_of(selection: Selection, *, mix: bool = False, ptx: bool = False) -> _native.Options:
+    if unknown := selection.keys() - Selection.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    options = _native.Options()
+    options.kernels = listed(selection.get("kernel"))
+    options.archs = listed(selection.get("arch"))
+    options.flags = listed(selection.get("flags"))
+    options.functions = bool(selection.get("functions"))
+    options.keep_going = bool(selection.get("keep_going"))
+    options.jobs = whole_number("jobs", selection.get("jobs")) or 0
+    if (threads := whole_number("block_size", selection.get("block_size"))) is not None:
+        options.block_size = threads
+    if (shared := whole_number("dynamic_shared", selection.get("dynamic_shared"))) is not None:
+        options.dynamic_shared_bytes = shared
+    options.mix, options.ptx = bool(mix), bool(ptx)
+    return options
+
+
+def warn_of(messages: _native.Messages, stacklevel: int) -> None:
+    for line in filter(None, [messages.compiler_output.strip(), *messages.problems, *messages.warnings]):
+        warnings.warn(line, InputWarning, stacklevel=stacklevel + 1)

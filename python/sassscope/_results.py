@@ -1,0 +1,148 @@
+"""What the commands give: their JSON, with a table of what matters most in it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from . import _native
+from ._requests import warn_of
+from ._tables import Record, Records, Table, Value, View, flat, flat_rows, shown
+
+
+class Result(Table):
+    def __init__(self, run: Callable[[_native.OutputFormat], _native.Document]) -> None:
+        import json
+
+        document = run(_native.OutputFormat.json)
+        warn_of(document.messages, stacklevel=3)
+        self._run = run
+        self._passed = document.passed
+        self.data: dict[str, Any] = json.loads(document.text)
+        """The JSON document that the program would print."""
+        self.problems = document.messages.problems
+        """With `keep_going`, what could not be read."""
+
+    def render(self, format: Literal["text", "markdown", "csv", "html", "json"] = "text") -> str:
+        """What the program would print in that format. It reads the inputs again."""
+        if format not in _native.OutputFormat.__members__:
+            raise ValueError(f"the formats are {', '.join(_native.OutputFormat.__members__)}, not {format!r}")
+        return self._run(_native.OutputFormat[format]).text
+
+    def _rows(self, *columns: str, note: str = "") -> View:
+        records = self.records()
+        return View.of(records, columns, len(records), note)
+
+
+class Verdict(Result):
+    """A result that is true if it passed, so that `assert` shows why it did not."""
+
+    @property
+    def passed(self) -> bool:
+        """False too if a part of the input could not be read."""
+        return self._passed
+
+    def __bool__(self) -> bool:
+        return self._passed
+
+
+class Comparison(Result):
+    """A record for each column of `sassscope compare`. "differences.registers" is against its base."""
+
+    def records(self) -> list[Record]:
+        return flat_rows(self.data["kernels"])
+
+    def _view(self) -> View:
+        records = self.records()
+        figures = ["registers", "stack_bytes", "shared_bytes", "instructions", "fma_chain_depth", "loads", "stores"]
+        figures += ["spill_store_bytes", "occupancy_percent"]
+        opcodes = sorted({key for record in records for key in record if key.startswith("opcodes.")})
+        figures += [key for key in opcodes if len({record.get(key) for record in records}) > 1]
+
+        def cell(record: Record, key: str) -> Value:
+            value, base = record.get(key), records[int(record["base"] or 0)].get(key)
+            changed = isinstance(value, int) and isinstance(base, int) and value - base
+            return f"{value} ({changed:+})" if changed else shown(value)
+
+        known = [key for key in figures if any(record.get(key) is not None for record in records)]
+        rows = [[key.removeprefix("opcodes."), *(cell(record, key) for record in records)] for key in known]
+        labels = [str(record["label"]) for record in records]
+        if len(set(labels)) < len(labels):  # Several kernels, each in several builds.
+            labels = [f"{record['demangled']}: {record['label']}" for record in records]
+        return View(["", *labels], rows, len(rows))
+
+
+class Analysis(Result):
+    """A record for each kernel, and in `findings` one for each finding."""
+
+    def records(self) -> list[Record]:
+        def record(kernel: dict[str, Any]) -> Record:
+            ids = " ".join(dict.fromkeys(finding["id"] for finding in kernel.get("findings") or ()))
+            return flat(kernel) | {"loops": len(kernel["loops"]), "findings": ids}
+
+        return [record(kernel) for kernel in self.data["kernels"]]
+
+    @property
+    def findings(self) -> Records:
+        """Each kernel's come costliest first."""
+        rows = [
+            {key: kernel[key] for key in ("name", "demangled", "arch")} | flat(finding)
+            for kernel in self.data["kernels"]
+            for finding in kernel.get("findings") or ()
+        ]
+        return Records(rows, ["demangled", "arch", "id", "severity", "file", "line", "evidence"])
+
+    def _view(self) -> View:
+        figures = ("registers", "instructions", "loops", "spills.store_bytes", "occupancy.fraction", "findings")
+        return self._rows("demangled", "arch", *figures)
+
+
+class Diff(Verdict):
+    """A record for each kernel, unchanged ones too. It passes if all are identical or relocated."""
+
+    def records(self) -> list[Record]:
+        def record(kernel: dict[str, Any]) -> Record:
+            reasons = "; ".join(reason["text"] for reason in kernel.get("reasons") or ())
+            return flat({key: value for key, value in kernel.items() if key != "alignment"}) | {"reasons": reasons}
+
+        return [record(kernel) for kernel in self.data["kernels"]]
+
+    def _view(self) -> View:
+        records = sorted(self.records(), key=lambda record: record["verdict"] in ("identical", "relocated"))
+        counts = ", ".join(f"{count:,} {verdict}" for verdict, count in self.data["summary"].items() if count)
+        return View.of(records, ["verdict", "arch", "old", "new", "reasons"], len(records), f"{counts}.")
+
+
+class Check(Verdict):
+    """A record for each failure."""
+
+    def records(self) -> list[Record]:
+        return [flat(failure) for failure in self.data["failures"]]
+
+    def _view(self) -> View:
+        note = f"{'Passed' if self.passed else 'Failed'}: {self.data['checked']:,} checked."
+        return self._rows("demangled", "arch", "rule", "message", note=note)
+
+
+class Disassembly(Result):
+    """A record for each instruction, padding included."""
+
+    def records(self) -> list[Record]:
+        return [
+            {"name": kernel["name"], "arch": kernel["arch"]} | flat(instruction)
+            for kernel in self.data["kernels"]
+            for instruction in kernel["instructions"]
+        ]
+
+    def _view(self) -> View:
+        return self._rows("name", "arch", "address", "text")
+
+
+class Installation(Result):
+    """A record for each component that `sassscope doctor` looks for."""
+
+    def records(self) -> list[Record]:
+        return [flat(component) for component in self.data["components"]]
+
+    def _view(self) -> View:
+        return self._rows("name", "found", "version", "provenance", "path")
