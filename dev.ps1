@@ -21,7 +21,7 @@ $usage = @'
 Usage: ./dev.ps1 COMMAND
   demo            Build, compare the five linear kernels of the first experiment, and write build/demo.html
   build           Build an optimised build/bin/sassscope.exe
-  test [ARG...]   Run the tests of tests/windows; arguments go to pytest
+  test [ARG...]   Check the program against nvcc and cuobjdump; arguments go to pytest
 
 Missing programs come from winget. Everything else goes into .tools/, which git ignores.
 The other commands of ./dev need Linux or WSL, and mac needs a Mac:
@@ -34,8 +34,9 @@ Invoke-Script dev {
         exit $LASTEXITCODE
     }
 
-    $listed = [regex]::Matches([IO.File]::ReadAllText("$PSScriptRoot/dev"), '(?m)^  ([a-z][a-z-]*)\) *(?:\S.*)?\r?$')
-    $others = @($listed | ForEach-Object { $_.Groups[1].Value }) -notmatch '^(demo|build|test)$'
+    $devUsage = [IO.File]::ReadAllText("$PSScriptRoot/dev") -replace '(?s)^.*?Usage: \./dev COMMAND|\nEND.*'
+    $listed = [regex]::Matches($devUsage, '(?m)(?<=^  )[a-z-]+') | ForEach-Object Value
+    $others = @($listed) -notmatch '^(demo|build|test)$'
     $usage = "$usage`n  $others"
     Push-Location -LiteralPath $PSScriptRoot
     try {

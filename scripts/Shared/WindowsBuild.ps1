@@ -104,5 +104,5 @@ function Invoke-WindowsTests([string[]] $Arguments = @()) {
     $python = Install-Requirements test
     Install-HostCompiler
     $env:PYTHONUTF8 = '1'
-    Invoke-Checked $python (@('-m', 'pytest', 'tests/windows') + $Arguments)
+    Invoke-Checked $python (@('-m', 'pytest', '--noconftest', 'tests/shell/on_windows.py') + $Arguments)
 }

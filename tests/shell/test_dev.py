@@ -1,12 +1,15 @@
 """dev.ps1: handing over to ./dev, and its commands for Windows against stand-ins."""
 
 import re
+import subprocess
+import sys
 
 import pytest
 
 from shell.checkouts import EXPERIMENT, STUDIO, Windows, copy_checkout, stand_in, take_calls
 from support.fixtures import ROOT
 
+PYTEST = ["-m", "pytest", "--noconftest", "tests/shell/on_windows.py"]
 AWKWARD = [
     "-k",
     "a b",
@@ -90,7 +93,13 @@ def test_the_tests_get_their_arguments_and_give_their_status(dev, windows):
     dev("test", "-k", "a or b", "--junit-xml=C:\\a b.xml", status=5)
     *installs, tests = windows.calls("winget", "python.exe")
     assert [call[-1] for call in installs] == ["tools/requirements/reference.txt", "tools/requirements/test.txt"]
-    assert tests == ["python.exe", "-m", "pytest", "tests/windows", "-k", "a or b", "--junit-xml=C:\\a b.xml"]
+    assert tests == ["python.exe", *PYTEST, "-k", "a or b", "--junit-xml=C:\\a b.xml"]
+
+
+@pytest.mark.usefixtures("pwsh")  # Only so that it runs when the others do.
+def test_those_tests_pass_here():
+    done = subprocess.run([sys.executable, *PYTEST], cwd=ROOT, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout
 
 
 def test_build_passes_over_another_compiler_and_its_cache_and_stops_at_a_failure(dev, windows):
