@@ -4,6 +4,8 @@ target_include_directories(sassscope PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(sassscope PRIVATE SASSSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sassscope PRIVATE sassscope_api CLI11::CLI11)
 
+# The macros of <windows.h> must reach no other file.
+set_source_files_properties(signals_win32.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(NOT MSVC)
   # CLI11 is slow to optimise and to instrument, and parses a dozen words once.
   set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=undefined")

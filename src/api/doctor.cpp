@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/process.hpp"
+#include "base/system.hpp"
 #include "base/text.hpp"
 #include "isa/llvm/helper.hpp"
 #include "isa/sass/decoder.hpp"
@@ -83,12 +84,13 @@ Component examine_gpu() {
 }
 
 Component examine_llvm_helper() {
+  const char* remedy =
+      kOnWindows ? "The Windows build comes without it. The Linux build has it, and can be run under WSL."
+                 : "Build where LLVM 18 or later is installed (./dev build sees to it), and keep sassscope-llvm beside "
+                   "sassscope or on the PATH. SASSSCOPE_LLVM_HELPER can name a copy.";
   Component helper =
-      examine_program({"LLVM helper", "the instructions of AMD and Apple code",
-                       "Build where LLVM 18 or later is installed (./dev build sees to it), and keep sassscope-llvm "
-                       "beside sassscope or "
-                       "on the PATH. SASSSCOPE_LLVM_HELPER can name a copy."},
-                      llvm_helper::find_helper, [](const std::string&) { return llvm_helper::llvm_version(); });
+      examine_program({"LLVM helper", "the instructions of AMD and Apple code", remedy}, llvm_helper::find_helper,
+                      [](const std::string&) { return llvm_helper::llvm_version(); });
   if (helper.path) helper.provenance = llvm_helper::helper_provenance(*helper.path);
   return helper;
 }

@@ -1,9 +1,11 @@
 #include "container/bare_image.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/text_file.hpp"
 #include "container/code_object_header.hpp"
 #include "container/fatbin.hpp"
 #include "container/offload_bundle.hpp"
@@ -34,6 +36,9 @@ std::string_view take_ptx_word(std::string_view& text) {
 std::string_view without_byte_order_mark(std::string_view text) {
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }
+
+// As Windows PowerShell's `>` writes it.
+bool has_utf16_mark(Bytes text) { return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"); }
 
 // The format and target of the image that starts with `head`.
 std::optional<Image> identify_image(Bytes head) {
@@ -84,7 +89,12 @@ bool probe_cubin(Bytes head) {
 }
 
 bool probe_ptx(Bytes head) {
-  std::string_view text = without_byte_order_mark(head.text());
+  constexpr std::size_t kUtf16Head = 1 << 16;
+  std::string ascii;
+  if (has_utf16_mark(head)) {
+    std::ranges::remove_copy(head.text().substr(2, kUtf16Head), std::back_inserter(ascii), '\0');
+  }
+  std::string_view text = ascii.empty() ? without_byte_order_mark(head.text()) : ascii;
   return take_ptx_word(text) == ".version";
 }
 
@@ -100,9 +110,14 @@ void read_code_object_file(const Blob& file, Contents& contents) {
 }
 
 void read_ptx_file(const Blob& file, Contents& contents) {
-  const auto image = identify_image(file->bytes());
+  Blob text = file;
+  if (std::string converted; has_utf16_mark(file->bytes())) {
+    text = blob_from_string(std::string(as_utf8(file->bytes().text(), file->origin(), converted)), file->origin());
+  }
+  const auto image = identify_image(text->bytes());
   if (!image) throw Error(file->origin(), "truncated or corrupt: PTX must start with .version and .target");
-  add_bare_image(*image, file, contents);
+  add_bare_image(*image, text, contents);
+  contents.groups.back().stored_bytes = file->bytes().size();
 }
 
 void read_zstd_file(const Blob& file, Contents& contents) {

@@ -33,11 +33,7 @@ Gpu describe_gpu(int device) {
 }  // namespace
 
 const SharedLibrary& driver_library() {
-#ifdef _WIN32
-  static const SharedLibrary library("nvcuda.dll");
-#else
   static const SharedLibrary library(kOnWindows ? "nvcuda.dll" : "libcuda.so.1");
-#endif
   return library;
 }
 

@@ -15,12 +15,14 @@ namespace sassscope {
 namespace {
 
 // Nobody mends a line of __shfl_sync or of __half's operators: the line that calls them is the one to show.
-bool is_toolkit_header(std::string_view path) {
+bool is_toolkit_header(std::string_view recorded) {
+  std::string path(recorded);
+  std::ranges::replace(path, '\\', '/');  // It may have been compiled on Windows.
   constexpr std::array<std::string_view, 5> kPrefixes = {"sm_", "cuda_", "device_", "vector_", "math_functions"};
   constexpr std::array<std::string_view, 4> kFolders = {"include/crt/", "include/cccl/", "include/cuda/",
                                                         "include/cooperative_groups"};
   const std::string_view name = file_name(path);
-  const bool in_include = path.substr(0, path.size() - name.size()).ends_with("include/");
+  const bool in_include = std::string_view(path).substr(0, path.size() - name.size()).ends_with("include/");
   return std::ranges::any_of(kFolders, [&](std::string_view folder) { return contains(path, folder); }) ||
          (in_include &&
           std::ranges::any_of(kPrefixes, [&](std::string_view start) { return name.starts_with(start); }));

@@ -57,6 +57,11 @@ std::string uri_of(std::string_view path) {
   const auto is_plain = [](char letter) {
     return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("/-._~", std::string_view(&letter, 1));
   };
+  if (path.size() > 2 && path[1] == ':' && contains("/\\", path.substr(2, 1))) {  // A drive of Windows.
+    std::string rest(path.substr(2));
+    std::ranges::replace(rest, '\\', '/');
+    return fmt::format("file:///{}:{}", percent_encoded(path.substr(0, 1), is_plain), percent_encoded(rest, is_plain));
+  }
   return (path.starts_with('/') ? "file://" : "") + percent_encoded(path, is_plain);
 }
 
