@@ -12,6 +12,8 @@ void confine_process() {
   // The protocol is bytes, in which the C runtime would change line ends.
   _setmode(_fileno(stdin), _O_BINARY);
   _setmode(_fileno(stdout), _O_BINARY);
+  // Ctrl-C reaches us too, but Python may outlive it. We end when our input does.
+  SetConsoleCtrlHandler(nullptr, TRUE);
   // A crash opens no dialogue and leaves no report.
   SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
   JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from support.fixtures import CACHE, ROOT, tool
+from windows import wine
+from windows.not_on_windows import reason_to_skip
 
 
 class Program:
@@ -51,19 +53,27 @@ def pytest_addoption(parser):
     parser.addoption("--every-target", action="store_true", help="compile the instruction families for every target")
     parser.addoption("--schemas", action="store_true", help="validate each document that `sassscope.json` returns")
     parser.addoption("--long", action="store_true", help="also run the manual's examples that compile for seconds")
+    parser.addoption("--wine", action="store_true", help="test the Windows build that SASSSCOPE_WINDOWS names")
 
 
 def pytest_configure(config):
     Program.checks_schemas = config.getoption("--schemas")
 
 
-@pytest.fixture(scope="session")
-def sassscope():
-    return Program(Path(os.environ.get("SASSSCOPE", ROOT / "build/bin/sassscope")).resolve())
+def pytest_runtest_setup(item):
+    if item.config.getoption("--wine") and (reason := reason_to_skip(item.nodeid)):
+        pytest.skip(reason)
 
 
 @pytest.fixture(scope="session")
-def sanitized(sassscope):
+def sassscope(pytestconfig):
+    path = Path(os.environ.get("SASSSCOPE", ROOT / "build/bin/sassscope")).resolve()
+    return Program(wine.bridged(path) if pytestconfig.getoption("--wine") else path)
+
+
+@pytest.fixture(scope="session")
+def sanitized(sassscope, pytestconfig):
     """The program of the debug preset, for tests that feed it damaged input. Without that build, the usual one."""
     path = ROOT / "build/debug/bin/sassscope"
-    return Program(path) if path.exists() and "SASSSCOPE" not in os.environ else sassscope
+    chosen = "SASSSCOPE" in os.environ or pytestconfig.getoption("--wine")
+    return Program(path) if path.exists() and not chosen else sassscope
