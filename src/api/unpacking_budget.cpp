@@ -1,7 +1,5 @@
 #include "api/unpacking_budget.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/error.hpp"
@@ -12,9 +10,6 @@ namespace {
 
 // Opening anything takes about as long as unpacking this much. An archive's own header for it pays for that.
 constexpr std::uint64_t kOpeningCost = std::uint64_t{16} << 10;
-// Those of a sound archive never do. This is room for a few damaged sizes.
-constexpr std::uint64_t kMostOverlap = 8;
-
 // What `decompress` will refuse costs nothing, so that one damaged size does not hide the other images.
 std::uint64_t unpacking_cost(std::uint64_t size, std::uint64_t stored_bytes) {
   return size > std::min(limits::kImageBytes, limits::unpacked_bytes(stored_bytes)) ? 0 : size;
@@ -29,9 +24,7 @@ std::uint64_t UnpackingBudget::cost_of(const Storage& file, const Contents& cont
   const std::uint64_t size = file.bytes().size();
   std::uint64_t in_members = 0;
   for (const Member& member : contents.members) in_members += member.stored_bytes <= size ? member.stored_bytes : 0;
-  if (in_members > kMostOverlap * size) {
-    throw Error(file.origin(), fmt::format("its members overlap, past the limit of {} times its size", kMostOverlap));
-  }
+  if (in_members > limits::kOverlap * size) throw Error(file.origin(), limits::kOverlapsTooFar);
   std::uint64_t cost = size + (kOpeningCost * contents.members.size());
   for (const ImageGroup& group : contents.groups) {
     std::uint64_t images = 0;

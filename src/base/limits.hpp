@@ -23,4 +23,8 @@ constexpr std::uint64_t unpacked_bytes(std::uint64_t stored_bytes) {
 }
 inline constexpr std::string_view kUnpacksTooFar = "it unpacks past the limit of 512 MiB plus 500 times its size";
 
+// Entries of a table can all point at the same bytes. Sound files do so only for the ends of names.
+inline constexpr std::uint64_t kOverlap = 8;
+inline constexpr std::string_view kOverlapsTooFar = "its parts overlap, past the limit of 8 times its size";
+
 }  // namespace sassscope::limits

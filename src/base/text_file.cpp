@@ -1,10 +1,12 @@
 #include "base/text_file.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace sassscope {
 namespace {
@@ -58,6 +60,19 @@ std::string read_text_file(const std::string& path) {
   const std::string contents = read_file(path);
   std::string converted;
   return std::string(as_utf8(contents, path, converted));
+}
+
+// toml++ bounds how deep values nest, but not a.b.c. A key lies on one line, so counting dots needs no parsing.
+std::string read_toml_file(const std::string& path) {
+  constexpr std::ptrdiff_t kUsualDots = 16;
+  constexpr std::ptrdiff_t kMostKeyDepth = 4096;
+  std::string text = read_text_file(path);
+  std::ptrdiff_t depth = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    depth += std::max<std::ptrdiff_t>(std::ranges::count(line, '.') - kUsualDots, 0);
+  }
+  if (depth > kMostKeyDepth) throw Error(path, "its dotted keys could nest past the limit of 4,096 deep");
+  return text;
 }
 
 }  // namespace sassscope

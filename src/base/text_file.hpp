@@ -10,6 +10,9 @@ namespace sassscope {
 // PowerShell's `>` writes. Throws `Error` if the file cannot be read or its UTF-16 is broken.
 std::string read_text_file(const std::string& path);
 
+// The same for TOML. Also throws if it has dots enough for keys so deep that toml++ would overflow the stack.
+std::string read_toml_file(const std::string& path);
+
 // The same for contents that are in memory. The result lies in `contents`, or in `converted`.
 std::string_view as_utf8(std::string_view contents, const std::string& origin, std::string& converted);
 

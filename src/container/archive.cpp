@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::string_view kArchiveMagic = "!<arch>\n";
 constexpr std::string_view kThinArchiveMagic = "!<thin>\n";
+constexpr std::size_t kLongestMemberName = 4096;
 
 // Removes a BSD name from `data`.
 std::string_view member_name(std::string_view field, Bytes long_names, Bytes& data) {
@@ -25,7 +26,10 @@ std::string_view member_name(std::string_view field, Bytes long_names, Bytes& da
     const std::uint64_t offset = parse_unsigned(field.substr(1)).value_or(0);
     if (offset < long_names.size()) name = long_names.from(offset).text();
   }
+  // Any number of members can share one name.
+  name = name.substr(0, kLongestMemberName + 1);
   name = name.substr(0, name.find_first_of(std::string_view("\n\0", 2)));
+  if (name.size() > kLongestMemberName) data.fail("a member's name is longer than the limit of 4,096 bytes");
   if (name.ends_with('/')) name.remove_suffix(1);
   return name;
 }

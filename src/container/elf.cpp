@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include "base/limits.hpp"
 
 namespace sassscope {
 namespace {
@@ -71,7 +72,12 @@ void Elf::read_sections() {
   if (names_index == 0) return;
   const Bytes names = data(section(names_index));
   if (names.empty()) bytes_.fail("corrupt: the table of ELF section names is empty", 62);
-  for (ElfSection& entry : sections_) entry.name = names.c_string(table.u32(entry.index * kElfSectionBytes));
+  std::uint64_t name_bytes = 0;
+  for (ElfSection& entry : sections_) {
+    entry.name = names.c_string(table.u32(entry.index * kElfSectionBytes));
+    name_bytes += entry.name.size();
+    if (name_bytes > limits::kOverlap * bytes_.size()) names.fail(limits::kOverlapsTooFar);
+  }
 }
 
 void Elf::find_symbols() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "container/data_scan.hpp"
 #include "container/elf.hpp"
@@ -91,6 +92,9 @@ void read_host_file(const Blob& file, HostSections (*data_sections)(Bytes), Cont
   HostSections sections;
   try {
     sections = data_sections(file->bytes());
+    std::uint64_t total = 0;
+    for (const auto& [name, data] : sections) total += name.size() + data.size();
+    if (total > limits::kOverlap * file->bytes().size()) throw Error(file->origin(), limits::kOverlapsTooFar);
   } catch (const Error& error) {
     // The fatbins may be whole even so. What else is wrong with them most likely has the same cause.
     scan_data(file, file->bytes(), file->origin(), contents);

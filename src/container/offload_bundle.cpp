@@ -211,6 +211,9 @@ void read_offload_bundle_section(const Blob& file, Bytes section, const std::str
   const std::string_view text = section.text();
   TrailingRelease pages(section);
   unsigned count = 0;
+  // Remembered, or each damaged bundle would search all the rest for the kind that is not there.
+  std::size_t next_plain = 0;
+  std::size_t next_compressed = 0;
   for (std::size_t position = 0; (position = text.find_first_not_of('\0', position)) < text.size();) {
     const std::string name = nested_origin(origin, fmt::format("bundle {}", ++count));
     try {
@@ -220,7 +223,9 @@ void read_offload_bundle_section(const Blob& file, Bytes section, const std::str
       if (!group.images.empty()) contents.groups.push_back(std::move(group));
     } catch (const Error& error) {
       contents.problems.emplace_back(error.what());
-      position = std::min(text.find(kBundleMagic, position + 1), text.find(kCompressedBundleMagic, position + 1));
+      if (next_plain <= position) next_plain = text.find(kBundleMagic, position + 1);
+      if (next_compressed <= position) next_compressed = text.find(kCompressedBundleMagic, position + 1);
+      position = std::min(next_plain, next_compressed);
     }
     pages.passed(std::min(position, text.size()));
   }

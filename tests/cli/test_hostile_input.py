@@ -73,6 +73,22 @@ def many_coff_sections():
     return data
 
 
+def repeated_sections(name):
+    """A host's ELF file in which 30,000 sections of that name each cover all of it."""
+    count, names = 30_000, b"\0" + name + b"\0"
+    start = 64 + len(names)
+    header = struct.pack("<4s3B9xHHIQQQI6H", b"\x7fELF", 2, 1, 1, 1, 62, 1, 0, 0, start, 0, 64, 0, 0, 64, count, 1)
+    entries = [(0, 0, 0, 0), (0, 3, 64, len(names)), *[(1, 1, 0, start + 64 * count)] * (count - 2)]
+    return header + names + b"".join(struct.pack("<II16xQQ24x", *entry) for entry in entries)
+
+
+def shared_member_name():
+    def header(name, size):
+        return f"{name:<48}{size:<10}`\n".encode()
+
+    return b"!<arch>\n" + header("//", MIB) + b"a" * MIB + header("/0", 0) * 20_000
+
+
 TOO_FAR = "limit of 512 MiB plus 500 times its size"
 HOSTILE = {
     "zstd frame of 8 GiB": (lambda: cubin_frame(8192 * MIB), "limit of 1 GiB"),
@@ -88,6 +104,9 @@ HOSTILE = {
     ),
     "1,000 archives deep": (lambda: nested(lambda data: ar_archive("a", data), 1000), "limit of 8"),
     "1,000 zips deep": (lambda: nested(lambda data: zip_of([("a", data)], zipfile.ZIP_STORED), 1000), "limit of 8"),
+    "sections that overlap": (lambda: repeated_sections(b".data"), "limit of 8 times its size"),
+    "sections that share a name": (lambda: repeated_sections(b"a" * 10**6), "limit of 8 times its size"),
+    "members that share a name": (shared_member_name, "limit of 4,096 bytes"),
     "2^32 ELF sections": (many_sections, "claims 4294967296 entries, past the limit of"),
     "2^32 COFF sections": (many_coff_sections, "claims 4294967295 entries, past the limit of"),
 }
@@ -123,6 +142,21 @@ def test_a_recording_that_is_a_gzip_bomb(sassscope, tmp_path, start):
     piece = gzip.compress((b"<a/>" if b"xml" in start else b"\n") * (4 * MIB))
     (tmp_path / "a.gz").write_bytes(gzip.compress(start) + piece * 1000)
     assert "limit of 500 to 1" in capped(sassscope, "counters", tmp_path / "a.gz").stderr
+
+
+@pytest.mark.parametrize("text", ["a." * 300_000 + "a = 1", "[" + "a." * 300_000 + "a]"], ids=["key", "table"])
+def test_toml_keys_that_would_overflow_the_stack(sassscope, tmp_path, text):
+    (tmp_path / "src").mkdir()
+    (tmp_path / "experiment.toml").write_text(text)
+    for arguments in (["check", resources_cubin(), "--rules", tmp_path / "experiment.toml"], ["run", tmp_path]):
+        assert "experiment.toml: its dotted keys could nest past the limit" in capped(sassscope, *arguments).stderr
+
+
+def test_long_runs_of_one_thing_take_no_quadratic_time(sassscope, tmp_path):
+    (tmp_path / "bundles").write_bytes(b"__CLANG_OFFLOAD_BUNDLE__" * 60_000)
+    assert len(capped(sassscope, "list", tmp_path / "bundles").stderr.splitlines()) == 60_000
+    (tmp_path / "a.csv").write_text("metric,avg\n" + "".join(f"m{number},1\n" for number in range(100_000)))
+    assert capped(sassscope, "counters", tmp_path / "a.csv", "--format", "csv", status=0).stdout.count("\n") == 100_001
 
 
 def test_an_endless_device(sassscope):

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from support.amd import code_object
-from support.binaries import EXPERIMENT, ar_archive, resources_cubin, resources_fatbin, resources_object
+from support.binaries import ar_archive, resources_cubin, resources_fatbin, resources_object
 from support.fixtures import ROOT, compile_cuda
 from support.metal import TILED, library, tiny
 
@@ -26,6 +26,7 @@ def builds(tmp_path_factory):
             wheel.writestr("a.metallib", library(tiled=TILED, other=tiny("other")))
             wheel.write(ROOT / "tests/profile/data/linear.sassrec", "linear.sassrec")
     (folder / "cut.cubin").write_bytes(resources_cubin().read_bytes()[:5000])
+    (folder / "one_kernel.cu").write_text((ROOT / "tests/fixtures/one_kernel.cu").read_text())
     (folder / "rules.toml").write_text("[[rule]]\nmax_registers = 20\n")
     return folder
 
@@ -48,11 +49,11 @@ COMMANDS = [
     "guide --for old.whl",
     "dump old.whl -o out",
     "extract old.whl -o out",
-    f"compare {ROOT / EXPERIMENT} --arch sm_80,sm_86",
+    "compare one_kernel.cu --arch sm_80,sm_86",
 ]
 
 
-@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.replace(f"{ROOT}/", ""))
+@pytest.mark.parametrize("command", COMMANDS)
 def test_output_is_the_same_for_any_number_of_threads(sassscope, builds, tmp_path, command):
     def outcome(jobs):
         folder = tmp_path / str(jobs)

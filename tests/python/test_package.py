@@ -113,7 +113,7 @@ def test_diff_and_check_are_true_if_they_pass(program, tmp_path):
     assert sassscope.check(spills_cubin().read_bytes(), baseline=baseline).passed
     rules.write_text('[[rule]]\nkernel = "trig"\nmax_registers = 4\n')
     assert not (gate := sassscope.check(spills_cubin(), baseline=baseline, rules=rules))
-    assert [(each["name"], each["rule"]) for each in gate.records()] == [("trig", "max_registers")]
+    assert [(each["name"], each["rule"]) for each in gate.records()] == [("trig", "registers")]
 
 
 def test_the_assertion_on_spills():

@@ -193,7 +193,7 @@ bool Rule::matches(KernelName& name, Target target) const {
 std::vector<Rule> read_rules(const std::string& path) {
   toml::table document;
   try {
-    document = toml::parse(read_text_file(path));
+    document = toml::parse(read_toml_file(path));
   } catch (const toml::parse_error& error) {
     throw Error(fmt::format("{}:{}", path, error.source().begin.line),
                 fmt::format("not valid TOML: {}", error.description()));

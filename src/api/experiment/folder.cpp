@@ -60,7 +60,7 @@ void read_setting(std::string_view key, const toml::node& node, Experiment& expe
 void read_settings(const std::string& path, Experiment& experiment) {
   toml::table table;
   try {
-    table = toml::parse(read_text_file(path));
+    table = toml::parse(read_toml_file(path));
   } catch (const toml::parse_error& error) {
     throw Error(fmt::format("{}:{}", path, error.source().begin.line), error.description());
   }

@@ -184,8 +184,9 @@ class TypedTableReader {
       metric = {known.shared->id, std::string(name), std::string(known.shared->unit)};
       converted = unit.empty() ? *number * known.scale : convert(row, *number, unit, known.shared->unit);
     }
-    auto found = std::ranges::find(workload.metrics, metric.id, &Metric::id);
-    Metric& stored = found == workload.metrics.end() ? workload.metrics.emplace_back(std::move(metric)) : *found;
+    const auto [place, added] =
+        metric_places_.try_emplace({&workload - recording_.workloads.data(), metric.id}, workload.metrics.size());
+    Metric& stored = added ? workload.metrics.emplace_back(std::move(metric)) : workload.metrics[place->second];
     std::optional<double>& slot = value.maximum ? stored.maximum : stored.average;
     if (slot && stored.source_name != name) return;  // Two names for one id, as our own CSV has them.
     if (slot && *slot != converted) throw table_.error(row.line, fmt::format("{} is given twice", name));
@@ -249,6 +250,7 @@ class TypedTableReader {
   std::optional<std::size_t> source_;
   std::vector<ValueColumn> values_;
   std::map<std::pair<std::string, std::string>, std::size_t> places_;
+  std::map<std::pair<std::ptrdiff_t, std::string>, std::size_t> metric_places_;  // By workload and id.
   Recording recording_;
 };
 
