@@ -59,7 +59,9 @@ def files_in(archive: bytes) -> Iterator[tuple[str, bytes]]:
 
 def unpack(archive: bytes, pin: Pin, tree: Path) -> None:
     for name, contents in files_in(archive):
-        if name.startswith((*pin.keep, "LICENSE", "COPYING")):
+        if re.fullmatch(r"share/doc/[^/]+/copyright", name):  # Of a binary package.
+            (tree / "LICENSE").write_bytes(contents)
+        elif name.startswith((*pin.keep, "LICENSE", "COPYING")):
             (tree / name).parent.mkdir(parents=True, exist_ok=True)
             (tree / name).write_bytes(contents)
 

@@ -84,9 +84,9 @@ PINS = {
             "0b0e3aa07c8c063ddf40b082bdf7e37a1562bda40a0ff5272957f3e987e0e54b",
         ),
     ),
-    # These two are only headers, so the binary package serves every machine, at a tenth of the size.
+    # These two are only headers, so their binary packages serve every machine.
     "protozero": Pin(
-        ("include/", "share/doc/libprotozero-dev/copyright"),
+        ("include/",),
         Download(
             "p/protozero/libprotozero-dev_1.7.1-1_amd64.deb",
             "a7091f91d6c35608ee3ce6b36f4656cd7d1266539cf02c253927bd1a978647ac",
@@ -97,7 +97,7 @@ PINS = {
         ),
     ),
     "toml": Pin(
-        ("include/", "share/doc/libtomlplusplus-dev/copyright"),
+        ("include/",),
         Download(
             "t/tomlplusplus/libtomlplusplus-dev_3.3.0+ds-1_amd64.deb",
             "2779cce0001466dcf60eb6262ff68a888d49f9e30aee80c499d1d4f6f9f6e12e",
