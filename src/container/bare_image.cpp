@@ -117,7 +117,6 @@ void read_ptx_file(const Blob& file, Contents& contents) {
   const auto image = identify_image(text->bytes());
   if (!image) throw Error(file->origin(), "truncated or corrupt: PTX must start with .version and .target");
   add_bare_image(*image, text, contents);
-  contents.groups.back().stored_bytes = file->bytes().size();
 }
 
 void read_zstd_file(const Blob& file, Contents& contents) {
