@@ -4,11 +4,12 @@ import json
 import os
 import shutil
 import subprocess
+import zipfile
 
 import pytest
 
 from support.binaries import RESOURCES, RESOURCES_KERNELS, resources_cubin, resources_fatbin
-from support.fixtures import compile_cuda, sample_wheel
+from support.fixtures import compile_cuda
 from support.recordings import DATA, figures
 
 # As Notepad, Windows PowerShell's `>`, and its `-Encoding UTF8` and `-Encoding BigEndianUnicode` write them.
@@ -82,10 +83,13 @@ def test_a_closed_pipe_ends_it_quietly(windows):
 
 
 def test_a_mapped_member_of_a_wheel_leaves_no_temporary_file(windows, tmp_path):
-    wheel = sample_wheel("nvidia_nvjpeg-*win_amd64.whl")
-    assert "no folder for temporary files" in windows("size", wheel, env={"TMPDIR": "/absent"}, status=2).stderr
-    windows("size", wheel, env={"TMPDIR": str(tmp_path)})
-    assert not os.listdir(tmp_path)
+    wheel, temporary = tmp_path / "large.whl", tmp_path / "temporary"
+    with zipfile.ZipFile(wheel, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("k.cubin", resources_cubin().read_bytes() + bytes(20 << 20))  # Too large for memory.
+    temporary.mkdir()
+    assert "no folder for temporary files" in windows("list", wheel, env={"TMPDIR": "/absent"}, status=2).stderr
+    assert len(windows.json("list", wheel, env={"TMPDIR": str(temporary)})["kernels"]) == RESOURCES_KERNELS
+    assert not os.listdir(temporary)
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
@@ -94,7 +98,8 @@ def test_ptx(sassscope, windows, tmp_path, encoding):
     saved = resave(plain.read_text(), tmp_path / "k.ptx", encoding)
 
     def code(program, path):
-        return [(each["name"], each["instructions"]) for each in program.json("disasm", path)["kernels"]]
+        kernels = program.json("list", path, "--mix", "--level", "ptx")["kernels"]
+        return [(each["name"], sorted(each["opcodes"].items())) for each in kernels]
 
     assert code(windows, saved) == code(sassscope, plain) != []
 

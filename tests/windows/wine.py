@@ -59,7 +59,8 @@ def build(name, *inputs):
     if not path.exists() or any(each.stat().st_mtime > path.stat().st_mtime for each in inputs):
         folder().mkdir(exist_ok=True)
         plain_c = inputs[0].suffix == ".c"
-        flags = ["-municode", "-O1"] if plain_c else ["-std=c++20", "-static", f"-I{ROOT}", f"-I{ROOT / 'src'}"]
+        flags = ["-municode", "-O1"] if plain_c else ["-std=c++20", "-static"]
+        flags += [f"-I{ROOT / each}" for each in ("", "src", "include")]
         compiler = "x86_64-w64-mingw32-" + ("gcc" if plain_c else "g++")
         partial = path.with_name(f"{os.getpid()}.exe")
         subprocess.run(
@@ -83,6 +84,7 @@ def bridged(linux_build):
     """The program, with each tool that a SASSSCOPE_ variable names for Linux behind stand_ins/bridge.c."""
     helper = linux_build.with_name("sassscope-llvm")
     usual = {"NVCC": tool("nvcc"), "NVDISASM": tool("nvdisasm"), "CLANG": llvm_tool("clang"), "LLVM_HELPER": helper}
+    usual["HIPCC"] = ""
     lines = ['export BRIDGE_PATH="$PATH" BRIDGE_TMPDIR="${TMPDIR:-/tmp}"']
     for name, path in usual.items():
         bridge = shlex.quote(str(build(name, STAND_INS / "bridge.c")))
