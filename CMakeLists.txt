@@ -17,7 +17,7 @@ option(SASSSCOPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSani
 option(SASSSCOPE_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(SASSSCOPE_FUZZ "Build the fuzzers. It takes clang and SASSSCOPE_SANITIZE." OFF)
 option(SASSSCOPE_LIBRARY "Build libsassscope, for C++ and Python programs" ON)
-option(SASSSCOPE_PYTHON "Build the Python module" ${SKBUILD})
+option(SASSSCOPE_PYTHON "Build the Python module" OFF)
 set(SASSSCOPE_FETCH "never" CACHE STRING "Which dependencies to download and build: never, missing or all")
 option(SASSSCOPE_WERROR "Treat warnings as errors" OFF)
 option(SASSSCOPE_LLVM_HELPER "Build the helper that decodes AMD and Apple code, if there is an LLVM" ON)

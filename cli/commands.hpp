@@ -48,7 +48,7 @@ inline constexpr auto kCommands = std::to_array<Command>({
     {"new", "Make an experiment's folder", new_command},
     {"run", "Build, verify and time an experiment, and compare its kernels", run_command},
     {"profile", "Record the kernels of an unmodified program: times, counters and code", profile_command},
-    {"extract", "Write the embedded cubins and PTX to files", extract_command},
+    {"extract", "Write the embedded images to files: cubins, PTX, code objects, AIR", extract_command},
     {"counters", "Recordings side by side: ours, Nsight Compute's, Instruments', rocprof's", counters_command},
     {"explain", "What an opcode, instruction, finding, counter, target or concept means", explain_command},
     {"guide", "18 sheets on GPU kernels, to read here or to print", guide_command},

@@ -14,12 +14,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_library(sassscope_settings INTERFACE)
 target_include_directories(sassscope_settings INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 if(MSVC)
-  target_compile_options(sassscope_settings INTERFACE /W4 /utf-8 $<$<BOOL:${SASSSCOPE_WERROR}>:/WX>)
-else()
-  # Designated initialisers leave fields to their defaults on purpose.
-  target_compile_options(sassscope_settings INTERFACE
-    -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${SASSSCOPE_WERROR}>:-Werror>)
+  message(FATAL_ERROR "On Windows, SASSScope is built with MinGW-w64, and has no Python package: see docs/windows.md")
 endif()
+# Designated initialisers leave fields to their defaults on purpose.
+target_compile_options(sassscope_settings INTERFACE
+  -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${SASSSCOPE_WERROR}>:-Werror>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 warns falsely inside std::string's operator+ (its bug 105329).
   target_compile_options(sassscope_settings INTERFACE -Wno-restrict)

@@ -55,6 +55,7 @@ def containers() -> list[bytes]:
         cuda(ONE, "-c", "-arch=sm_90"),
         cuda(ONE, "-dc", "-arch=sm_90", "-dlto"),
         raw_zstd_frame(cubin),
+        cuda(ONE, "-ptx", "-arch=sm_90").decode().encode("utf-16"),
         ar_archive("a.o", fatbin),
         coff_object(b".nv_fatbin", fatbin, big=True),
         coff_object(b".rdata", cubin + fatbin + raw_zstd_frame(cubin) + cuda(ONE, "-ptx", "-arch=sm_90")),

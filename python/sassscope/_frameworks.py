@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import sys
 import threading
 import types
@@ -54,40 +55,44 @@ def cupy_input(source: Any) -> Input:
     cupy = sys.modules["cupy"]
     if not isinstance(source, cupy.RawKernel | cupy.RawModule):
         raise TypeError(f"of CuPy's objects, RawKernel and RawModule can be read, and not {type(source).__name__}")
-    state = source.__getstate__()
-    if state["code"] is None:
-        with open(state["file_path"], "rb") as file:
-            code = file.read()
+    if source.file_path is None:
+        code = compiled_by_cupy(cupy, source)
     else:
-        code = compiled_by_cupy(cupy, state)
-    result = Input.in_memory(f"<cupy {state.get('name', 'module')}>", code)
-    result.symbol = state.get("name", "")
+        with open(source.file_path, "rb") as file:
+            code = file.read()
+    name = source.name if isinstance(source, cupy.RawKernel) else ""
+    result = Input.in_memory(f"<cupy {name or 'module'}>", code)
+    result.symbol = name
     return result
 
 
-def compiled_by_cupy(cupy: Any, state: dict[str, Any]) -> bytes:
-    """CuPy keeps no copy of what it loads. So it is asked to load the same again, from its cache, and we look on.
+def compiled_by_cupy(cupy: Any, source: Any) -> bytes:
+    """CuPy keeps no copy of what it loads. So it is made to load the same again, from its cache, and we look on.
 
     Compiling the source ourselves would miss the options that CuPy adds, and give other code than the GPU runs.
     """
-    compiler = cupy.cuda.compiler
+    compiler, function, raw = cupy.cuda.compiler, cupy.cuda.function, cupy._core.raw
     loaded: list[bytes] = []
     caller = threading.get_ident()
 
     def load(module: Any, code: bytes) -> None:
         if threading.get_ident() == caller:
-            loaded.append(bytes(code))
-        cupy.cuda.function.Module.load(module, code)
+            loaded.append(code)
+        function.Module.load(module, code)
 
-    watched = type("Module", (cupy.cuda.function.Module,), {"load": load})
+    def get_module(*arguments: Any, **keywords: Any) -> Any:
+        return (memoized.__wrapped__ if threading.get_ident() == caller else memoized)(*arguments, **keywords)
+
+    watched = types.SimpleNamespace(**vars(function) | {"Module": type("Module", (function.Module,), {"load": load})})
     with CUPY_LOCK:
-        compiler.function = types.SimpleNamespace(**{**vars(cupy.cuda.function), "Module": watched})
+        memoized = raw._get_raw_module
+        compiler.function, raw._get_raw_module = watched, get_module
         try:
-            same = ("backend", "translate_cucomplex", "enable_cooperative_groups", "name_expressions", "jitify")
-            options = {key: state[key] for key in same if key in state}
-            cupy._core.core.compile_with_cache(state["code"], state["options"], prepend_cupy_headers=False, **options)
+            # A kernel would keep the module that it gets, and a copy has none yet.
+            (copy.copy(source) if isinstance(source, cupy.RawKernel) else source).compile()
         finally:
-            compiler.function = cupy.cuda.function
+            compiler.function, raw._get_raw_module = function, memoized
     if not loaded:
         raise Error(f"CuPy {cupy.__version__} loads its kernels in a way that this release does not know")
-    return loaded[-1]
+    # CuPy drops the last byte of NVRTC's cubins. The driver finds it again in the NUL that follows every bytes object.
+    return loaded[-1] + b"\0"

@@ -79,7 +79,7 @@ Component examine_gpu() {
     return fmt::format("{} ({}), driver {}", fields[0], trim(fields[1]), trim(fields[2]));
   };
   return examine_program(
-      {"GPU", "running an experiment", "It takes an NVIDIA GPU and its driver."},
+      {"GPU", "`profile`, and running an experiment", "It takes an NVIDIA GPU and its driver."},
       [] { return find_on_path("nvidia-smi"); }, ask_version);
 }
 

@@ -1,6 +1,6 @@
 // Our own recordings: a zip archive that starts with recording.json, stored, and goes on with the modules whose
 // kernels ran, each a zstd frame. So the readers of containers find the modules as they do those of a wheel.
-// docs/profile.md describes the fields.
+// schemas/recording.schema.json describes the fields.
 #pragma once
 
 #include <string>

@@ -37,7 +37,12 @@ template <int N> __global__ void window(float* y, int n) {
   for (int i = 0; i < N; ++i) kept[i] = y[i * n];
   y[threadIdx.x] = kept[n % N] * y[1];
 }
-extern "C" __global__ void scale(float* y, float by) { __shared__ float s[64]; s[threadIdx.x] = y[0] * by; __syncthreads(); y[1] = s[1]; }
+extern "C" __global__ void scale(float* y, float by) {
+  __shared__ float s[64];
+  s[threadIdx.x] = y[0] * by;
+  __syncthreads();
+  y[1] = s[1];
+}
 extern "C" __global__ void other(float* y) { y[0] = 1; }
 """
 
@@ -73,6 +78,8 @@ def test_cupy_raw_kernel(backend):
         # CuPy adds -ftz=true by itself.
         assert any(each.text.startswith("FMUL.FTZ") for each in kernel.instructions())
     assert cupy.cuda.compiler.function is cupy.cuda.function
+    raw((1,), (64,), (values := cupy.full(2, 3, cupy.float32), cupy.float32(2)))
+    assert values.get().tolist() == [3, 6]
 
 
 def test_cupy_module_and_its_templates():

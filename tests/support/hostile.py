@@ -15,7 +15,9 @@ def zero_frame(start: bytes, size: int, *, stated: bool = True) -> bytes:
     def block(kind: int, length: int, last: bool = False) -> bytes:
         return (length << 3 | kind << 1 | last).to_bytes(3, "little")
 
-    header = struct.pack("<IBB", 0xFD2FB528, 0xC0 if stated else 0, 7 << 3) + (struct.pack("<Q", size) if stated else b"")
+    header = struct.pack("<IBB", 0xFD2FB528, 0xC0 if stated else 0, 7 << 3) + (
+        struct.pack("<Q", size) if stated else b""
+    )
     whole, rest = divmod(size - len(start), BLOCK)
     return header + block(0, len(start)) + start + (block(1, BLOCK) + b"\0") * whole + block(1, rest, True) + b"\0"
 

@@ -23,7 +23,11 @@ def registers_of(binary: Path) -> dict[str, int]:
 def build_example(folder: Path, *options: str) -> Path:
     """Builds a copy of examples/cmake, checks what it prints and that its gate passes, and returns its build folder."""
     project, build = shutil.copytree(ROOT / "examples/cmake", folder / "project"), folder / "build"
-    settings = [f"-DCMAKE_CUDA_COMPILER={tool('nvcc')}", "-DCMAKE_CUDA_ARCHITECTURES=86", f"-DEXPERIMENT={ROOT / EXPERIMENT}"]
+    settings = [
+        f"-DCMAKE_CUDA_COMPILER={tool('nvcc')}",
+        "-DCMAKE_CUDA_ARCHITECTURES=86",
+        f"-DEXPERIMENT={ROOT / EXPERIMENT}",
+    ]
     run("cmake", "-GNinja", "-S", project, "-B", build, *settings, *options)
     run("cmake", "--build", build, "--target", "all", "linear-kernels-update")
     assert "100% tests passed" in run("ctest", "--no-tests=error", cwd=build)

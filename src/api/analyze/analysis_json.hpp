@@ -1,4 +1,4 @@
-// One kernel's analysis as JSON. docs/analyze.md describes the fields.
+// One kernel's analysis as JSON. schemas/analyze.schema.json describes the fields.
 #pragma once
 
 #include <optional>
