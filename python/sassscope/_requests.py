@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, TypedDict
 
 from . import _native
@@ -48,7 +49,8 @@ def inputs_of_one(source: Source) -> list[_native.Input]:
         return [_native.Input.in_memory("<bytes>", bytes(source))]
     if isinstance(source, Kernel):
         return [source._info.as_input()]
-    if isinstance(source, Kernels | list | tuple):
+    # An open file is an iterator too, but its lines are no inputs.
+    if isinstance(source, Kernels | list | tuple | Iterator) and not isinstance(source, io.IOBase):
         return inputs_of(source)
 
     from ._frameworks import inputs_of_framework

@@ -46,6 +46,17 @@ class Verdict(Result):
         return self._passed
 
 
+def column_labels(records: list[Record]) -> list[str]:
+    """Kernels picked from one file are inputs named "file", "file (2)" and so on, which tells a reader nothing."""
+    import re
+
+    labels, origins = ([str(record[key]) for record in records] for key in ("label", "origin"))
+    files = {re.sub(r" \(\d+\)$", "", origin) for origin in origins}
+    if len(files) > 1 or len({(record["name"], record["arch"]) for record in records}) < len(records):
+        return labels
+    return [" ".join(label.replace(origin, "").split()) or label for label, origin in zip(labels, origins, strict=True)]
+
+
 class Comparison(Result):
     """A record for each column of `sassscope compare`. "differences.registers" is against its base."""
 
@@ -66,7 +77,7 @@ class Comparison(Result):
 
         known = [key for key in figures if any(record.get(key) is not None for record in records)]
         rows = [[key.removeprefix("opcodes."), *(cell(record, key) for record in records)] for key in known]
-        labels = [str(record["label"]) for record in records]
+        labels = column_labels(records)
         if len(set(labels)) < len(labels):  # Several kernels, each in several builds.
             labels = [f"{record['demangled']}: {record['label']}" for record in records]
         return View(["", *labels], rows, len(rows))

@@ -88,7 +88,7 @@ class View:
         table = f"<table><thead>{row('th', self.columns)}</thead><tbody>{body}</tbody></table>" if body else ""
         note = f"<p>{escape(self.note)}</p>" if self.note else ""
         # Jupyter would read the dollars in a symbol as mathematics.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{table}{note}</div>'
+        return f'<div class="tex2jax_ignore mathjax_ignore">{table + note or "No rows."}</div>'
 
 
 class Table(ABC):
@@ -107,7 +107,9 @@ class Table(ABC):
         """The records as a `pandas.DataFrame`. Only this needs pandas."""
         import importlib
 
-        return importlib.import_module("pandas").DataFrame(self.records())
+        records = self.records()
+        # Without rows it has the columns that are shown, so that a query still works when there is nothing to find.
+        return importlib.import_module("pandas").DataFrame(records, columns=None if records else self._view().columns)
 
     def __repr__(self) -> str:
         return self._view().text()

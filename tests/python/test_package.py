@@ -4,8 +4,8 @@ import sys
 from types import SimpleNamespace
 
 import pytest
-import sassscope
 
+import sassscope
 from support.amd import code_object, read_notes
 from support.binaries import EXPERIMENT, RESOURCES, resources_cubin, resources_fatbin
 from support.fixtures import ROOT, compile_cuda, reference
@@ -97,6 +97,29 @@ def test_single_kernels_are_inputs_too():
     assert (pair["old"], pair["new"], pair["verdict"]) == (first.name, kernels[1].name, "changed")
 
 
+def test_iterators_are_inputs_but_an_open_file_is_not():
+    path = spills_cubin()
+    assert [kernel.origin for kernel in sassscope.open(path.parent.glob("*.cubin"))] == [str(path)] * 4
+    with path.open("rb") as file, pytest.raises(TypeError, match="not BufferedReader"):
+        sassscope.open(file)
+
+
+def test_kernels_of_one_file_head_their_columns_by_name():
+    kernels = sassscope.open(spills_cubin())
+    shown = repr(sassscope.compare(kernels[name] for name in ("trig", "dynidx")))
+    assert shown.splitlines()[0].split() == ["trig", "dynidx"]
+
+
+@pytest.mark.filterwarnings("ignore:code without line information")
+def test_a_table_without_rows_can_still_be_queried(tmp_path):
+    pytest.importorskip("pandas")
+    (rules := tmp_path / "rules.toml").write_text("[[rule]]\nmax_registers = 255\n")
+    assert sassscope.check(spills_cubin(), rules=rules).to_pandas().query("rule == 'spills'").empty
+    findings = sassscope.analyze(resources_cubin(), kernel="empty").findings
+    assert findings.to_pandas().query("severity == 'high'").empty
+    assert "No rows." in findings._repr_html_()
+
+
 def test_diff_and_check_are_true_if_they_pass(program, tmp_path):
     old, new = (
         compile_cuda(f"tests/cases/diff/{name}.cu", "-cubin", "-arch=sm_90", "--extended-lambda")
@@ -137,7 +160,8 @@ def test_the_assertion_sees_amds_spills_to_registers():
     assert 0 < len(spilling) < len(notes)
     for kernel in sassscope.open(path):
         if kernel.name in spilling:
-            pytest.raises(AssertionError, sassscope.assert_no_spills, kernel)
+            with pytest.raises(AssertionError):
+                sassscope.assert_no_spills(kernel)
         else:
             sassscope.assert_no_spills(kernel)
 
