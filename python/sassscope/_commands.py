@@ -84,7 +84,7 @@ def write_baseline(*sources: Source, baseline: Path, **selection: Unpack[Selecti
 def assert_no_spills(*sources: Source, **selection: Unpack[Selection]) -> None:
     """Raises `AssertionError` if a kernel, or a function that it calls, spills registers, and says where.
 
-    It never passes for want of an answer: no kernel, a kernel with only PTX, or code that cannot be decoded is an `Error`.
+    It never passes for want of an answer: no kernel, one with only PTX, or code that cannot be decoded is an `Error`.
     """
     __tracebackhide__ = True  # pytest then shows the caller's line.
     import tempfile

@@ -9,8 +9,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import sassscope
 
+import sassscope
 from support.amd import code_object
 from support.binaries import ar_archive, resources_cubin, resources_fatbin
 from support.hostile import zero_frame
