@@ -10,6 +10,8 @@
 #include <optional>
 #include <sassscope/sassscope.hpp>
 
+#include "gil.hpp"
+
 namespace sassscope::python {
 namespace {
 
@@ -35,12 +37,13 @@ template <typename Work>
 auto released(Options options, const Work& work) {
   std::optional<nb::python_error> interruption;
   options.should_stop = [&interruption] {
+    if (WithoutGil::must_stop()) return true;
     const nb::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) interruption.emplace();
     return interruption.has_value();
   };
   try {
-    const nb::gil_scoped_release no_gil;
+    const WithoutGil no_gil;
     return work(options);
   } catch (const Failure&) {
     if (interruption) throw std::move(*interruption);
@@ -102,7 +105,7 @@ nb::list instruction_tuples(const KernelInfo& kernel) {
 }
 
 void bind_results(nb::module_& module) {
-  const auto no_gil = nb::call_guard<nb::gil_scoped_release>();
+  const auto no_gil = nb::call_guard<WithoutGil>();
   nb::class_<Messages>(module, "Messages")
       .def_prop_ro("problems", [](const Messages& messages) { return texts_of(messages.problems); })
       .def_prop_ro("warnings", [](const Messages& messages) { return texts_of(messages.warnings); })
@@ -159,7 +162,7 @@ void bind_commands(nb::module_& module) {
     const std::string path = string_of(file);
     return released(given, [&](const Options& options) { return write_baseline(inputs, path, options); });
   });
-  module.def("doctor", &doctor, nb::call_guard<nb::gil_scoped_release>());
+  module.def("doctor", &doctor, nb::call_guard<WithoutGil>());
   module.def("version", &version);
 }
 
@@ -170,6 +173,7 @@ NB_MODULE(_native, module) {
   using namespace sassscope::python;
   // A notebook's kernels outlive the interpreter's shutdown as a matter of course.
   nanobind::set_leak_warnings(false);
+  nanobind::module_::import_("atexit").attr("register")(nanobind::cpp_function(&WithoutGil::stop_all));
   bind_errors(module);
   bind_requests(module);
   bind_results(module);

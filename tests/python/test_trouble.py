@@ -190,3 +190,19 @@ def test_the_llvm_helper_outlasts_forks_and_ctrl_c_and_is_looked_for_again():
     command = [sys.executable, "-W", "ignore", "-c", script]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, start_new_session=True)
     assert (done.stdout, done.stderr) == ("True\n0 True True\n", "")
+
+
+def test_python_can_exit_while_daemon_threads_are_in_calls():
+    script = f"""if True:
+        import sassscope, threading
+        started = threading.Semaphore(0)
+        def work():
+            while True:
+                sassscope.analyze(*[{str(resources_fatbin())!r}] * 5)
+                started.release()
+        for _ in range(3):
+            threading.Thread(target=work, daemon=True).start()
+        started.acquire()"""
+    for _ in range(4):
+        done = subprocess.run([sys.executable, "-W", "ignore", "-c", script], capture_output=True, timeout=120)
+        assert (done.returncode, done.stderr) == (0, b"")

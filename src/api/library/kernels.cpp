@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
 #include <mutex>
 
 #include "api/launch.hpp"
@@ -34,11 +35,21 @@ class Listing {
     return latest_module_;
   }
 
+  // One copy for all the kernels of an image, for as long as an input holds it.
+  std::shared_ptr<const std::string> copy_of(const Image& image, const Module& module) {
+    const std::scoped_lock lock(mutex_);
+    std::weak_ptr<const std::string>& kept = copies_[&image];
+    std::shared_ptr<const std::string> copy = kept.lock();
+    if (!copy) kept = copy = std::make_shared<const std::string>(module.bytes().text());
+    return copy;
+  }
+
  private:
   MetricOptions options_;
   std::mutex mutex_;
   std::shared_ptr<const Image> latest_image_;
   std::shared_ptr<const Module> latest_module_;
+  std::map<const Image*, std::weak_ptr<const std::string>> copies_;
 };
 
 const Metric* metric_named(std::string_view key) {
@@ -135,7 +146,7 @@ Input KernelInfo::as_input() const {
   Input input(data_->facts.file);
   data_->visit([&](const Kernel& kernel) {
     const Launch launch = launch_of(kernel, data_->listing->options().launch);
-    input.bytes = std::make_shared<const std::string>(kernel.module->bytes().text());
+    input.bytes = data_->listing->copy_of(*data_->image, *kernel.module);
     input.symbol = kernel.name;
     input.block_size = launch.block_size;
     input.dynamic_shared_bytes = launch.dynamic_shared_bytes;
