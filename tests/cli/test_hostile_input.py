@@ -156,7 +156,8 @@ def test_long_runs_of_one_thing_take_no_quadratic_time(sassscope, tmp_path):
     (tmp_path / "bundles").write_bytes(b"__CLANG_OFFLOAD_BUNDLE__" * 60_000)
     assert len(capped(sassscope, "list", tmp_path / "bundles").stderr.splitlines()) == 60_000
     (tmp_path / "a.csv").write_text("metric,avg\n" + "".join(f"m{number},1\n" for number in range(100_000)))
-    assert capped(sassscope, "counters", tmp_path / "a.csv", "--format", "csv", status=0).stdout.count("\n") == 100_001
+    rows = capped(sassscope, "counters", tmp_path / "a.csv", "--format", "csv", status=0).stdout.count(",1,,,m")
+    assert rows == 100_000
 
 
 def test_an_endless_device(sassscope):

@@ -1,4 +1,4 @@
-"""The fuzzers' targets, under the sanitizers, on the seeds and on every input that a fuzzer ever failed on."""
+"""The fuzzers' targets, under the sanitizers, on the seeds and on every input that ever made one fail."""
 
 import gzip
 import subprocess
