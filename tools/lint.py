@@ -16,8 +16,6 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import nanobind
-
 ROOT = Path(__file__).resolve().parents[1]
 
 
@@ -34,12 +32,17 @@ def llvm_tool(name: str) -> str:
 def compiler_flags() -> list[str]:
     """Every include folder and definition that some file of the build uses."""
     flags = {f"-I{ROOT / 'tests'}": None, '-DSASSSCOPE_PYTHON=""': None, '-DSASSSCOPE_SOURCE_DIR=""': None}
-    flags |= dict.fromkeys(f"-isystem{folder}" for folder in (nanobind.include_dir(), sysconfig.get_path("include")))
+    for folder in (Path(sysconfig.get_path("purelib"), "nanobind/include"), sysconfig.get_path("include")):
+        flags[f"-isystem{folder}"] = None
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         for word in shlex.split(entry["command"].replace("-isystem ", "-isystem")):
-            if word.startswith(("-I", "-isystem", "-D")) and word != "-DNDEBUG":
+            if word.startswith(("-I", "-isystem", "-D")) and not word.startswith(("-DNDEBUG", "-DNB_")):
                 flags[word] = None
     return ["-std=c++20", "-w", *flags]
+
+
+def is_for_windows(path: Path) -> bool:
+    return path.stem.endswith("win32")
 
 
 def module_of(path: Path) -> Path:
@@ -52,7 +55,7 @@ def module_of(path: Path) -> Path:
 def tidy_commands(files: list[Path], scratch: Path) -> list[list[str]]:
     modules: dict[Path, list[Path]] = defaultdict(list)
     for path in files:
-        if not path.name.endswith("_win32.cpp") and path.name != "fmt_functions.cpp":
+        if not is_for_windows(path) and path.name != "fmt_functions.cpp":
             modules[module_of(path)].append(path)
     commands: list[list[str]] = []
     flags = compiler_flags() if modules else []
@@ -61,6 +64,23 @@ def tidy_commands(files: list[Path], scratch: Path) -> list[list[str]]:
         unit.write_text("".join(f'#include "{ROOT / path}"\n' for path in sorted(paths, key=lambda path: path.suffix)))
         commands.append([llvm_tool("clang-tidy"), "--quiet", "--config-file=.clang-tidy", str(unit), "--", *flags])
     return commands
+
+
+def windows_commands(files: list[Path], scratch: Path) -> list[list[str]]:
+    """The files that only MinGW's headers can parse. `./dev windows` asks for these, having built them."""
+    entries = json.loads((ROOT / "build/windows/compile_commands.json").read_text())
+    words = (word for entry in entries for word in shlex.split(entry["command"].replace("-isystem ", "-isystem")))
+    flags = dict.fromkeys(
+        word for word in words if word.startswith(("-I", "-isystem", "-DNOMINMAX", "-D_WIN32", "-DWIN32"))
+    )
+    runtime = Path(
+        subprocess.check_output(["x86_64-w64-mingw32-g++-posix", "-print-libgcc-file-name"], text=True)
+    ).parent
+    flags |= dict.fromkeys(f"-isystem{runtime}/include/c++/{part}" for part in ("", "x86_64-w64-mingw32"))
+    unit = scratch / "windows.cpp"
+    unit.write_text("".join(f'#include "{ROOT / path}"\n' for path in files if is_for_windows(path)))
+    target = ["--target=x86_64-w64-mingw32", "-std=c++20", "-w"]
+    return [[llvm_tool("clang-tidy"), "--quiet", "--config-file=.clang-tidy", str(unit), "--", *target, *flags]]
 
 
 def python_commands(files: list[Path]) -> list[list[str]]:
@@ -103,6 +123,9 @@ def run(command: list[str]) -> bool:
 
 
 def main(arguments: list[str]) -> int:
+    if arguments == ["--windows"]:
+        with tempfile.TemporaryDirectory() as scratch:
+            return 0 if all(map(run, windows_commands(tracked_files(), Path(scratch)))) else 1
     wanted = [Path(argument).resolve() for argument in arguments] or [ROOT]
     files = [path for path in tracked_files() if any((ROOT / path).is_relative_to(place) for place in wanted)]
     if not files:

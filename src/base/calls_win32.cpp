@@ -11,6 +11,7 @@ namespace sassscope::win32 {
 std::wstring wide(std::string_view text, unsigned code_page) {
   std::wstring result(text.size(), L'\0');
   const int size = static_cast<int>(text.size());
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): `size` is its length.
   result.resize(static_cast<std::size_t>(MultiByteToWideChar(code_page, 0, text.data(), size, result.data(), size)));
   return result;
 }
@@ -25,10 +26,10 @@ std::string narrow(std::wstring_view text) {
 
 std::wstring native_path(std::string_view path) {
   constexpr std::size_t kLongestPlain = MAX_PATH - 13;  // A folder must have room for a name of 8 and 3 letters.
-  const std::wstring given = wide(path);
+  std::wstring given = wide(path);
   if (given.empty() || given.starts_with(LR"(\\?\)")) return given;
   // Nothing after the prefix is interpreted, so slashes and dots must be resolved first.
-  const std::wstring full =
+  std::wstring full =
       text_from([&](wchar_t* buffer, DWORD size) { return GetFullPathNameW(given.c_str(), size, buffer, nullptr); });
   if (full.size() <= kLongestPlain || full.starts_with(LR"(\\.\)") || full.starts_with(LR"(\\?\)")) return full;
   return full.starts_with(LR"(\\)") ? LR"(\\?\UNC)" + full.substr(1) : LR"(\\?\)" + full;

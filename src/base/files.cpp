@@ -18,7 +18,7 @@
 
 namespace sassscope {
 
-Blob read_to_end(std::FILE* stream, std::string origin) {
+Blob read_to_end(std::FILE* stream, const std::string& origin) {
   GrowingBuffer contents(origin, limits::kImageBytes, "a pipe or device gave more than the limit of 1 GiB");
   std::string piece(std::size_t{1} << 16, '\0');
   while (std::feof(stream) == 0) {

@@ -18,7 +18,7 @@ namespace sassscope {
 Blob map_file(const std::string& path, std::string origin = {});
 
 // Throws past 1 GiB.
-Blob read_to_end(std::FILE* stream, std::string origin);
+Blob read_to_end(std::FILE* stream, const std::string& origin);
 
 std::string read_file(const std::string& path);
 

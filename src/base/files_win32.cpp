@@ -147,7 +147,7 @@ std::string parent_folder(const std::string& path) {
 }
 
 std::string absolute_path(const std::string& path) {
-  const std::string full = portable_path(win32::native_path(path));
+  std::string full = portable_path(win32::native_path(path));
   if (const win32::Handle file = open_to_examine(path)) {
     const std::wstring resolved = win32::text_from(
         [&file](wchar_t* buffer, DWORD size) { return GetFinalPathNameByHandleW(file.get(), buffer, size, 0); });

@@ -81,8 +81,9 @@ class Inheritance {
 
   // False if there is nothing to inherit.
   bool seal() {
-    return !copies_.empty() && UpdateProcThreadAttribute(list(), 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, copies_.data(),
-                                                         copies_.size() * sizeof(HANDLE), nullptr, nullptr) != 0;
+    return !copies_.empty() &&
+           UpdateProcThreadAttribute(list(), 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, static_cast<void*>(copies_.data()),
+                                     copies_.size() * sizeof(HANDLE), nullptr, nullptr) != 0;
   }
 
   LPPROC_THREAD_ATTRIBUTE_LIST list() { return reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(memory_.data()); }

@@ -156,7 +156,7 @@ Blob map_file(const std::string& path, std::string origin) {
   const InputFile file = open_for_reading(path, origin);
   struct stat status{};
   if (fstat(fileno(file.get()), &status) != 0) throw Error(origin, describe_errno(errno));
-  if (!S_ISREG(status.st_mode) || status.st_size == 0) return read_to_end(file.get(), std::move(origin));
+  if (!S_ISREG(status.st_mode) || status.st_size == 0) return read_to_end(file.get(), origin);
   void* address =
       mmap(nullptr, static_cast<std::size_t>(status.st_size), PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
   if (address == MAP_FAILED) throw Error(origin, describe_errno(errno));

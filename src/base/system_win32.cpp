@@ -18,6 +18,7 @@ namespace {
 
 HANDLE handle_of(std::FILE* stream) {
   const int descriptor = _fileno(stream);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the C runtime gives handles as numbers.
   return descriptor < 0 ? INVALID_HANDLE_VALUE : reinterpret_cast<HANDLE>(_get_osfhandle(descriptor));
 }
 
@@ -25,7 +26,7 @@ HANDLE handle_of(std::FILE* stream) {
 std::FILE* stream_of(win32::Handle file, int flags, const char* mode) {
   const int descriptor = _open_osfhandle(reinterpret_cast<std::intptr_t>(file.get()), flags | _O_BINARY | _O_NOINHERIT);
   if (descriptor < 0) return nullptr;
-  static_cast<void>(file.release());
+  [[maybe_unused]] void* const descriptors_now = file.release();
   std::FILE* stream = _fdopen(descriptor, mode);
   if (stream == nullptr) _close(descriptor);
   return stream;
@@ -171,6 +172,7 @@ void end_thread() {
   }
 }
 
+// NOLINTBEGIN(concurrency-mt-unsafe): the locale is made this thread's own before it is changed.
 PlainLocale::PlainLocale() {
   const std::string name = std::setlocale(LC_ALL, nullptr);
   if (name == "C") return;
@@ -187,6 +189,7 @@ PlainLocale::~PlainLocale() {
   std::setlocale(LC_ALL, earlier->name.c_str());
   _configthreadlocale(earlier->setting);
 }
+// NOLINTEND(concurrency-mt-unsafe)
 
 }  // namespace sassscope
 
