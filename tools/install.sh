@@ -56,7 +56,11 @@ install_python_headers() {
   [ -f "$headers/Python.h" ] || install_packages python3-dev
 }
 
-install_nvidia() { install_requirements "$1" --no-deps --upgrade --target ".tools/$1"; }
+install_nvidia() {
+  install_requirements "$1" --no-deps --upgrade --target ".tools/$1"
+  # nvcc links from lib64/, and NVIDIA's packages have only lib/.
+  [ "$1" != cuda ] || ln -sfn lib .tools/cuda/nvidia/cu13/lib64
+}
 
 # Real binaries that the tests read and never run: Windows DLLs, and the output of older toolkits.
 download_samples() {

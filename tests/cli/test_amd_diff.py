@@ -57,6 +57,8 @@ def test_unrelated_code_and_data_change_nothing(sassscope, form):
 def test_a_change_shows_in_the_kernel_that_reaches_it(sassscope, form, old, new, kernel, reason):
     rows = verdicts(sassscope, build(BASE, form), build(BASE.replace(old, new), form), 1)
     assert {name for name, row in rows.items() if row["verdict"] == "changed"} == {kernel}
+    if kernel == "literal" and "\n__const.literal.own:" in code_object(BASE, "gfx942", "-S").read_text():
+        reason = "variable `__const.literal.own` differs"  # Older releases of clang give it a symbol.
     assert reason in json.dumps(rows[kernel]["reasons"])
 
 

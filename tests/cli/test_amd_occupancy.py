@@ -6,6 +6,7 @@ import re
 import pytest
 
 from support.amd import assemble, clang
+from support.llvm import llvm_version
 
 TARGETS = ["gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"]
 MODES = [("gfx1100", "-mwavefrontsize64"), ("gfx1030", "-mcumode")]
@@ -43,6 +44,8 @@ def check_sweep(sassscope, arch, flags, count):
 
 @pytest.mark.parametrize("case", [(arch,) for arch in TARGETS] + MODES, ids=" ".join)
 def test_occupancy_is_clangs(sassscope, case, request):
+    if case[0] == "gfx950" and llvm_version() < 20:
+        pytest.skip("clang knows gfx950 from release 20 on")
     check_sweep(sassscope, case[0], case[1:], 400 if request.config.getoption("--every-target") else 80)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 from functools import cache
 from pathlib import Path
 
@@ -16,3 +17,8 @@ def llvm_tool(name: str) -> Path:
     if found is None:
         raise FileNotFoundError(f"{name} was not found: ./dev test installs it")
     return Path(found)
+
+
+def llvm_version() -> int:
+    printed = subprocess.run([llvm_tool("clang"), "-dumpversion"], capture_output=True, text=True, check=True).stdout
+    return int(printed.split(".")[0])
