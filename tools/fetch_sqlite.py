@@ -12,7 +12,9 @@ def tclsh(apt: PrivateApt) -> list[str | Path]:
     root = apt.unpack("tcl8.6", "libtcl8.6")
     libraries = next(root.rglob("libtcl8.6.so")).parent
     scripts = next(root.rglob("init.tcl")).parent
-    return ["env", f"LD_LIBRARY_PATH={libraries}", f"TCL_LIBRARY={scripts}", root / "usr/bin/tclsh8.6"]
+    modules = next(root.rglob("msgcat-*.tm")).parent
+    places = [f"LD_LIBRARY_PATH={libraries}", f"TCL_LIBRARY={scripts}", f"TCL8_6_TM_PATH={modules}"]
+    return ["env", *places, root / "usr/bin/tclsh8.6"]
 
 
 def amalgamate(tree: Path, apt: PrivateApt) -> None:

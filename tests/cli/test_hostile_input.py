@@ -277,3 +277,10 @@ def test_a_file_that_a_rename_replaces_is_read_to_its_end(sassscope, tmp_path):
         (tmp_path / "new").replace(path)
         assert start + process.stdout.read() == expected
     assert process.returncode == 0
+
+
+@pytest.mark.parametrize("line", ["é = 1", "max_registers = µ", "[=]", "kernel = [}", "[[\nrule]]"])
+def test_toml_that_its_library_takes_for_impossible(sanitized, tmp_path, line):
+    (tmp_path / "rules.toml").write_text(f"[[rule]]\n{line}\n", encoding="utf-8")
+    done = sanitized("check", resources_cubin(), "--rules", tmp_path / "rules.toml", status=2)
+    assert done.stderr.startswith(f"sassscope: {tmp_path / 'rules.toml'}:2: not valid TOML")

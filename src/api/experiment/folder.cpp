@@ -1,11 +1,11 @@
 #include "api/experiment/folder.hpp"
 
 #include <fmt/core.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <cctype>
 
+#include "api/toml.hpp"
 #include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
