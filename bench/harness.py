@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import subprocess
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -68,28 +67,29 @@ def resolve(words: Sequence[Word]) -> tuple[str, ...]:
     return tuple(str(word() if callable(word) else word) for word in words)
 
 
+@cache
+def _measuring_program() -> Path:
+    subprocess.run(["cc", "-O2", ROOT / "bench/measure.c", "-o", WORK / "measure"], check=True)
+    return WORK / "measure"
+
+
 def _run_once(command: tuple[str, ...], statuses: tuple[int, ...]) -> Cost:
     # cuobjdump looks for nvdisasm on the PATH.
     path = f"{Path(command[0]).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "SASSSCOPE_CACHE": "off"}
     with (WORK / "output").open("wb") as output, (WORK / "errors").open("wb") as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=errors, env=environment)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-    process.returncode = os.waitstatus_to_exitcode(status)
+        measured: list[str | Path] = [_measuring_program(), WORK / "cost", *command]
+        process = subprocess.run(measured, stdout=output, stderr=errors, env=environment, check=False)
     (WORK / "output").unlink()
     if process.returncode not in statuses:
         raise RuntimeError(f"{' '.join(command)} failed:\n{(WORK / 'errors').read_text(errors='replace')[-2000:]}")
-    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+    seconds, cpu_seconds, kibibytes = map(float, (WORK / "cost").read_text().split())
+    return Cost(seconds, cpu_seconds, kibibytes * 1024 / 1e6)
 
 
 @cache
 def measure(command: tuple[str, ...], statuses: tuple[int, ...]) -> Cost:
-    """The quickest of up to seven runs that start within five seconds, and the highest peak. Output goes to a file.
-
-    A child's peak starts at that of this script, so a figure near 15 MB is an upper bound.
-    """
+    """The quickest of up to seven runs that start within five seconds, and the highest peak. Output goes to a file."""
     runs: list[Cost] = []
     while len(runs) < 7 and sum(run.seconds for run in runs) < 5:
         runs.append(_run_once(command, statuses))
