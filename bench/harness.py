@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -87,14 +87,23 @@ def _run_once(command: tuple[str, ...], statuses: tuple[int, ...]) -> Cost:
     return Cost(seconds, cpu_seconds, kibibytes * 1024 / 1e6)
 
 
+def measure(commands: Sequence[tuple[str, ...]], statuses: tuple[int, ...]) -> list[Cost]:
+    """For each, the quickest of up to seven runs that start within five seconds, and the highest peak.
+
+    The commands take turns, since a shared machine's speed drifts by a third within seconds.
+    """
+    runs: list[list[Cost]] = [[] for _ in commands]
+    for _ in range(7):
+        for command, own in zip(commands, runs, strict=True):
+            if sum(run.seconds for run in own) < 5:
+                own.append(_run_once(command, statuses))
+    return [replace(min(own, key=lambda run: run.seconds), megabytes=max(run.megabytes for run in own)) for own in runs]
+
+
 @cache
-def measure(command: tuple[str, ...], statuses: tuple[int, ...]) -> Cost:
-    """The quickest of up to seven runs that start within five seconds, and the highest peak. Output goes to a file."""
-    runs: list[Cost] = []
-    while len(runs) < 7 and sum(run.seconds for run in runs) < 5:
-        runs.append(_run_once(command, statuses))
-    best = min(runs, key=lambda run: run.seconds)
-    return Cost(best.seconds, best.cpu_seconds, max(run.megabytes for run in runs))
+def measure_alone(command: tuple[str, ...]) -> Cost:
+    """For a peer that takes minutes, and that several benchmarks share."""
+    return _run_once(command, (0,))
 
 
 def peak_with_helpers(command: tuple[str, ...]) -> float:

@@ -1,5 +1,6 @@
 """Listing a library from Python against listing it from the shell. Both times take in the program's start."""
 
+import compileall
 import sys
 from pathlib import Path
 
@@ -18,6 +19,8 @@ print(len(rows))
 def package() -> Path:
     if not any((ROOT / "build/python/sassscope").glob("_native*.so")):
         raise FileNotFoundError("the Python module is not built")
+    # As pip does when it installs. Under PYTHONDONTWRITEBYTECODE each run would compile the package again.
+    compileall.compile_dir(ROOT / "build/python/sassscope", maxlevels=0, quiet=1)
     return ROOT / "build/python"
 
 

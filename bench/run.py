@@ -10,7 +10,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from harness import Benchmark, Cost, measure, peak_with_helpers, resolve, targets
+from harness import Benchmark, Cost, measure, measure_alone, peak_with_helpers, resolve, targets
 
 
 def all_benchmarks() -> list[Benchmark]:
@@ -40,13 +40,14 @@ def main() -> int:
     missed = False
     for benchmark in chosen:
         try:
-            ours = measure(resolve(benchmark.ours), benchmark.statuses)
+            sides = [benchmark.ours] if benchmark.slow_peer else [benchmark.ours, benchmark.peer]
+            ours, *peers = measure([resolve(side) for side in sides], benchmark.statuses)
             if benchmark.has_helpers:
                 ours = replace(ours, megabytes=max(ours.megabytes, peak_with_helpers(resolve(benchmark.ours))))
             if arguments.quick and benchmark.slow_peer:
                 print(f"| {benchmark.name} | {describe(ours)} | not run | | |", flush=True)
                 continue
-            peer = measure(resolve(benchmark.peer), benchmark.statuses)
+            peer = peers[0] if peers else measure_alone(resolve(benchmark.peer))
         except FileNotFoundError as error:
             print(f"| {benchmark.name} | skipped: {error} | | | |", flush=True)
             continue
