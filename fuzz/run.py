@@ -1,6 +1,6 @@
 """Runs the fuzzers, each for so much processor time, and prints the table of docs/fuzzing.md.
 
-Corpora, logs and findings are kept in build/fuzz/work/, so a later run goes on from where this one ends.
+Corpora, logs and findings are kept in build/fuzz/runs/, so a later run goes on from where this one ends.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from seeds import SEEDS, write_seeds
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = ROOT / "build/fuzz/bin/sassscope-fuzz"
-WORK = ROOT / "build/fuzz/work"
+RUNS = ROOT / "build/fuzz/runs"
 
 # The files under src/ whose coverage counts for each fuzzer.
 PARSERS = {
@@ -43,7 +43,7 @@ def processor_seconds(process: subprocess.Popen[bytes]) -> float:
 
 def fuzz(reader: str, seconds: float) -> bool:
     """Whether it ran its time without a finding."""
-    folder = WORK / reader
+    folder = RUNS / reader
     longest = max(path.stat().st_size for path in write_seeds(reader, folder / "corpus"))
     options = [f"-max_len={max(longest, 4096)}", "-len_control=0", "-rss_limit_mb=2048", "-print_final_stats=1"]
     options += ["-entropic_scale_per_exec_time=1", "-report_slow_units=1200", f"-artifact_prefix={folder}/"]
@@ -65,7 +65,7 @@ def fuzz(reader: str, seconds: float) -> bool:
 
 
 def table_row(reader: str) -> str:
-    folder = WORK / reader
+    folder = RUNS / reader
     command: list[str | Path] = [PROGRAM, f"--reader={reader}", "-runs=0", "-print_coverage=1", folder / "corpus"]
     listing = subprocess.run(command, capture_output=True, text=True, errors="replace", check=True).stderr
     reached = total = 0
