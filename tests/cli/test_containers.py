@@ -177,6 +177,15 @@ def test_code_among_ordinary_data(sassscope, tmp_path, noun, payload, count):
     assert rows[-1]["origin"].startswith(f"a.o > .rodata > {noun} 2")
 
 
+def test_code_is_found_after_a_gap_of_any_length(sassscope, tmp_path):
+    # The scan takes 128 bytes at once, and a signature may lie across two such blocks.
+    gaps = range(260)
+    frame = raw_zstd_frame(resources_cubin().read_bytes())
+    (tmp_path / "a.dll").write_bytes(pe_file(b".rdata", b"".join(b"y" * gap + frame for gap in gaps)))
+    rows = sassscope.json("list", "a.dll", cwd=tmp_path)["kernels"]
+    assert len(rows) == len(gaps) * RESOURCES_KERNELS
+
+
 def wheel_or_skip(pattern):
     return sample_wheel(pattern) or pytest.skip("./dev test downloads NVIDIA's wheels")
 
