@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "analysis/cost/wave_halves.hpp"
+#include "analysis/findings/layout_advice.hpp"
 #include "analysis/findings/rules.hpp"
 #include "analysis/measured/measured_patterns.hpp"
 #include "base/error.hpp"
@@ -74,6 +75,13 @@ bool has_instance_with_body(const Kernel& stub) {
   return std::ranges::any_of(from.first(std::min(from.size(), 2 * kNearby)), [&](const Kernel& other) {
     return other.code.size() >= stub.code.size() + kLeastBodyBytes && mangled_template(other.name) == name;
   });
+}
+
+// Triton compiles Python for one block size.
+bool is_tritons(const KernelStudy& study, const Finding& finding) {
+  if (!study.kernel.limits.required_threads || finding.sites.empty()) return false;
+  const SourceLocation* place = study.location(finding.sites.front());
+  return place != nullptr && place->file.ends_with(".py");
 }
 
 }  // namespace
@@ -371,6 +379,10 @@ const std::vector<Finding>& KernelStudy::findings() const {
     }
     // A finding's first site stands for it, so it should be on the line whose sites together run most.
     for (Finding& finding : found) {
+      const bool by_layout = !finding.figures.has("depends_on_data");
+      if (const std::string_view advice = by_layout ? triton_advice(finding.type->id) : "";
+          !advice.empty() && is_tritons(*this, finding))
+        finding.advice = advice;
       if (lines().empty() || finding.first_site_is_fixed) continue;
       std::map<LineKey, double> runs;
       for (const std::uint32_t index : finding.sites) {

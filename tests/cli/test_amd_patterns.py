@@ -46,7 +46,7 @@ def test_the_first_wave_of_small_kernels(sassscope, arch, wave):
     assert counts(kernels["coalesced"], "global", "load") == {(packed, packed)}
     assert not findings(kernels["coalesced"])
     assert counts(kernels["strided"], "global", "load") == {(4 * packed, packed)}
-    assert f"That gives {packed} sectors" in findings(kernels["strided"])["uncoalesced-access"]["advice"]
+    assert f"that gives {packed} sectors" in findings(kernels["strided"])["uncoalesced-access"]["advice"]
     assert counts(kernels["interleaved"], "global", "load") == {(8, packed)}
     assert counts(kernels["first_lanes"], "global", "store") == {(min(wave, 40), min(wave, 40) // 8)}
 

@@ -43,9 +43,10 @@ def test_a_loop_that_no_warp_of_the_given_block_enters_is_not_hot(sassscope):
     assert (hot("64"), hot("128")) == (0, 1)
 
 
-def test_the_hot_loop_is_not_called_seldom_run(sassscope):
+def test_neither_of_two_loops_is_called_hot_or_seldom_run(sassscope):
     division = analyzed(sassscope, "two_layouts")[1]["integer-division"]
     assert (division["figures"]["sites"], division["figures"]["sites_in_hot_loop"]) == (5, 3)
+    assert division["evidence"].startswith("5 divisions or remainders in loops")
     assert "seldom" not in division["evidence"]
 
 
@@ -61,5 +62,5 @@ def test_the_swizzle_comes_first_where_padding_would_split_copies(sassscope):
         return analyzed(sassscope, name, "--block-size", "32")[1]["bank-conflict"]["advice"]
 
     past, through = advice("filled_past_l1"), advice("filled_through_l1")
-    assert past.startswith("Swizzle the rows of 128 bytes") and "Or add 16 bytes" in past and "twice" in past
+    assert past.startswith("Swizzle it, taken as rows of 128 bytes") and "Or add 16 bytes" in past and "twice" in past
     assert through.startswith("Add 16 bytes of padding") and "Or swizzle" in through and "twice" not in through

@@ -16,7 +16,7 @@ def test_a_count_that_depends_on_the_width_is_given_for_the_usual_ones(sassscope
     evidence = findings(sassscope, "row_for_each_x")["uncoalesced-access"]["evidence"]
     assert "With an assumed block of 32x8, it takes 32 sectors for a full warp" in evidence
     assert "It takes 16 with a block of 16x16, and 8 with 8x8." in evidence
-    assert evidence.endswith("hold only for an assumed block: give the real one with --block-size.")
+    assert evidence.endswith("hold only for an assumed block: give the real one with --block-size X,Y.")
     given = findings(sassscope, "row_for_each_x", "--block-size", "16x16")["uncoalesced-access"]["evidence"]
     assert "It takes 16 sectors" in given and "Lanes in a row of 16 are 4,096 bytes apart" in given
     assert "block" not in given
@@ -33,9 +33,13 @@ def test_a_count_that_depends_on_the_number_of_threads_says_so(sassscope):
     evidence = findings(sassscope, "stride_of_warps")["uncoalesced-access"]["evidence"]
     assert "With an assumed block of 256 threads, it takes 32 sectors" in evidence
     assert "It takes 8 with a block of 64 threads." in evidence
+
+
+def test_a_block_that_the_shared_memory_rules_out_is_not_assumed(sassscope):
     # Rows of 16 words share two banks.
     evidence = findings(sassscope, "half_warp_tile")["bank-conflict"]["evidence"]
-    assert "takes 16 wavefronts" in evidence and "It takes 8 with a block of 16 threads." in evidence
+    assert "With an assumed block of 16 threads" in evidence and "takes 8 wavefronts" in evidence
+    assert "16 wavefronts" not in evidence and "64 threads" not in evidence
 
 
 def test_requests_that_differ_are_given_by_their_worst_and_their_mean(sassscope):

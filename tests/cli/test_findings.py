@@ -34,7 +34,8 @@ def test_loads_are_narrow_only_if_a_wide_one_could_replace_them(sassscope, arch)
     assert having(found, "narrow-loads") == {"plain_loads", "record_by_data", "aliased"}
     assert found["plain_loads"]["narrow-loads"]["figures"]["may_alias"] == 0
     first, *others = found["aliased"].values()
-    assert "may alias" in first["evidence"] and first["advice"].startswith("Copy the whole struct")
+    assert "may alias" in first["evidence"] and first["advice"].startswith("If the data is aligned, ")
+    assert "__restrict__ alone" in first["advice"]
     assert all("struct of arrays" not in other["advice"] for other in others)
     assert found["copied_first"] == {}
 
@@ -228,7 +229,7 @@ def test_the_advice_for_a_vector_store_that_was_split(sassscope):
     stores = found["cast_address"]["narrow-stores"]
     assert (
         "((float4*)out)[i / 4]" in stores["advice"]
-        and "Every row must start at a multiple of the" in stores["evidence"]
+        and "Every row must then start at a multiple of the" in stores["evidence"]
     )
 
 

@@ -54,12 +54,34 @@ class SharedArray {
   [[nodiscard]] bool is_filled_past_l1() const { return is_filled_past_l1_; }
   [[nodiscard]] std::uint32_t bank_bytes() const { return bytes_of_all_banks(conflicting_); }
 
+  // No request may go on from one row into the next. Some must fill a row, unless all go down columns of long rows. A
+  // short distance may be each lane's piece of a row, and a negative one an antidiagonal.
+  [[nodiscard]] bool has_rows_of(std::uint32_t row) const {
+    std::uint32_t longest = 0;
+    for (const auto& request : requests_) {
+      const AccessPattern& access = *request.first;
+      std::uint32_t begin = 0;
+      std::uint32_t end = UINT32_MAX;
+      for (LaneMask rest = access.lanes; rest != 0; rest &= rest - 1) {
+        const std::uint32_t offset = access.addresses[std::countr_zero(rest)] - start_;
+        if (offset != end) begin = offset;
+        end = offset + access.request.bytes;
+        if (begin / row != (end - 1) / row) return false;
+        if (begin != offset) longest = std::max(longest, end - begin);
+      }
+    }
+    const bool goes_down = conflicting_.stride && std::cmp_equal(conflicting_.stride->bytes, row);
+    return longest == row || (longest == 0 && goes_down && row >= bank_bytes());
+  }
+
   // The wavefronts of the conflicting access, if the new places are better than any before and good enough.
   std::optional<std::uint32_t> try_layout(const auto& place, double& least_excess) const {
     const double excess = excess_with(place);
     if (excess > kMostExcessLeft * excess_ || excess >= least_excess) return std::nullopt;
+    const std::uint32_t count = cost_with(conflicting_, place).count;
+    if (count >= cost_with(conflicting_, [](std::uint32_t offset) { return offset; }).count) return std::nullopt;
     least_excess = excess;
-    return cost_with(conflicting_, place).count;
+    return count;
   }
 
   [[nodiscard]] RequestCost cost_with(const AccessPattern& access, const auto& place) const {
@@ -148,6 +170,7 @@ LayoutFixes find_layout_fixes(const AccessPattern& conflicting, std::span<const 
     if (fixes.padding) fixes.narrow_padding = find_narrow_padding(array, conflicting, *fixes.padding);
     fixes.padding_splits_copies = fixes.padding && array.is_filled_past_l1() && row % kSectorBytes == 0 &&
                                   fixes.padding->bytes % kSectorBytes != 0;
+    fixes.shows_rows = array.has_rows_of(row);
     if (fixes.padding || fixes.swizzle) return fixes;
   }
   return {};

@@ -32,6 +32,8 @@ struct LayoutFixes {
   std::optional<Padding> narrow_padding;
   // Copies that bypass L1 fill the array, and `padding` would make them fetch some sectors twice.
   bool padding_splits_copies = false;
+  // The accesses fit rows of that length. Otherwise it may be only the distance between lanes, as on a diagonal.
+  bool shows_rows = false;
 };
 
 // Layouts that remove most conflicts from the array that `conflicting` uses, counting every access to that array.

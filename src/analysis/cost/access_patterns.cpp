@@ -45,6 +45,24 @@ std::optional<std::uint32_t> width_in_code(const Values& values, std::span<const
   return std::nullopt;
 }
 
+// Cooperative groups number the threads as (z * blockDim.y + y) * blockDim.x + x, also in a block of one row.
+bool has_y_only_in_rank(const Values& values, std::span<const ValueId> slice) {
+  const auto scales_z = [&](const Value& value) {
+    return value.op == Op::Multiply && (is_special(values[value.operands[0]], Special::ThreadZ) ||
+                                        is_special(values[value.operands[1]], Special::ThreadZ));
+  };
+  bool has_rank = false;
+  for (const ValueId id : slice) {
+    const Value& user = values[id];
+    for (unsigned at = 0; at < operand_count(user.op); ++at) {
+      if (!is_special(values[user.operands[at]], Special::ThreadY)) continue;
+      if (user.op != Op::Add || !scales_z(values[user.operands[1 - at]])) return false;
+      has_rank = true;
+    }
+  }
+  return has_rank;
+}
+
 void choose_block(const Values& values, std::span<const ValueId> slice, const KnownLaunch& launch,
                   const PatternVariant& variant, AccessPatterns& result) {
   const std::optional<std::uint32_t> stated = variant.threads ? variant.threads : launch.threads;
@@ -56,6 +74,7 @@ void choose_block(const Values& values, std::span<const ValueId> slice, const Kn
   if (launch.block || !result.uses_rows) return;
   if (!width) width = width_in_code(values, slice, Special::BlockX);
   if (!width) width = width_in_code(values, slice, Special::ThreadY);
+  if (!width && has_y_only_in_rank(values, slice)) width = threads;
   result.width_is_in_code = width.has_value();
   const std::uint32_t x = std::min(threads, width.value_or(kLanes));
   result.block = {x, stated ? threads / x : std::min(x, threads / x), 1};

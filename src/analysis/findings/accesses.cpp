@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "analysis/findings/assumed_block.hpp"
 #include "analysis/findings/narrow_accesses.hpp"
@@ -16,6 +17,7 @@ namespace {
 constexpr double kGenericAccessSlots = 1.5;
 constexpr double kLeastCostOfGenericAccesses = 0.1;
 constexpr std::uint32_t kBytesOfFloat4 = 16;
+constexpr std::uint32_t kLongestRun = 16;  // Instructions from a load to the store of its result.
 constexpr double kNarrowAccessSlots = 3;
 constexpr double kUniformAccessSlots = 1;  // One cache line serves the whole warp.
 // Every sector of a store goes on to L2, while L1 serves a load the sectors that its neighbor fetched.
@@ -38,6 +40,12 @@ std::optional<Finding> find_generic_accesses(const RuleContext& context) {
   if (found) {
     found->minor =
         found->cost < kLeastCostOfGenericAccesses || (!context.time().is_plain() && sites.is_lost_in_the_rest());
+    const auto is_ordered = [&](std::uint32_t i) {
+      return context.analysis.frequency.idioms[i] == Idiom::OrderedAccess;
+    };
+    if (std::ranges::all_of(found->sites, is_ordered))
+      found->advice =
+          "These accesses are volatile or atomic. If they are inline PTX, name their space, as in ld.global.";
   }
   return found;
 }
@@ -116,52 +124,64 @@ std::optional<Finding> find_narrow(const RuleContext& context, Operation directi
                  context.is_one_short_thread();
   if (assumes_parameters) found->figures.values.emplace_back("depends_on_parameters", 1);
   if (wasted_sectors != 0) note_assumed_block(context, *found, saved_sectors);
-  if (may_alias) {
+  const std::uint32_t first = found->sites.front();
+  const std::uint32_t end = std::min(first + kLongestRun, static_cast<std::uint32_t>(context.program.code.size()));
+  const auto repeats = [&](std::uint32_t index) { return is_stored_again(context.program, index); };
+  if (may_alias && direction == Operation::Load && std::ranges::any_of(std::views::iota(first, end), repeats)) {
     found->advice =
-        "Copy the whole struct or vector into a variable, work on that, and store it at once. Its type must be aligned "
-        "to its size, as float4 is. If a store only updates a running result, keep that in a variable instead.";
+        "The code stores to one address again and again. Keep that result in a variable, and store it once. Then, if "
+        "the data is aligned, load it through a vector type.";
+  } else if (may_alias) {
+    found->advice = fmt::format(
+        "If the data is aligned, {} through a vector type of {} bytes. __restrict__ alone does not prove the "
+        "alignment.",
+        direction == Operation::Load ? "load these elements before the stores,"
+                                     : "collect these elements and store them at once,",
+        widest);
   } else if (direction == Operation::Store && loads_vectors(context, widest)) {
     found->advice = fmt::format(
-        "The kernel already loads {} bytes at once. If its source stores vectors here too, the compiler split them. "
+        "The kernel already loads {} bytes at once. If its source stores vectors here too, the compiler may have split "
+        "them. "
         "Index a pointer to the vector type, as in ((float4*)out)[i / 4], instead of casting out + i.",
         widest);
   } else if (widest < kBytesOfFloat4) {
     // A larger alignment would pad the struct.
     found->advice = fmt::format(
-        "If the data is aligned, {} it through a vector type of {} bytes, or give its struct __align__({}).",
+        "If the data is aligned, {} it through a vector type of {} bytes, or copy it as a whole struct with "
+        "__align__({}).",
         direction == Operation::Store ? "store" : "load", widest, widest);
   }
   return found;
 }
 
 std::string narrow_evidence(const Figures& f, std::string_view noun, std::string_view opposites) {
-  std::string text = fmt::format("{} of neighboring bytes could be merged into {} of up to {} bytes{}.",
-                                 counted(f["accesses"], noun), with_commas(f["sites"]), f["widest_bytes"], f.where());
+  std::string text =
+      fmt::format("With aligned data, {} of neighboring bytes could be merged into {} of up to {} bytes{}.",
+                  counted(f["accesses"], noun), with_commas(f["sites"]), f["widest_bytes"],
+                  f.where(fmt::format("these {}", f["sites"])));
   if (f["wasted_sectors"] != 0) {
     const std::string saving = fmt::format("that would save a warp about {} if it ran each of them once{}.",
                                            counted(f["wasted_sectors"], "sector"),
                                            f.has("depends_on_parameters") ? " and the parameters were large" : "");
     text += " " + with_assumed_block(f, saving) + other_blocks_sentence(f, "It would save about");
   }
-  if (f["assumes_aligned_rows"] != 0)
-    text += " Every row must start at a multiple of the wide access's size, which the code does not show.";
+  if (f["assumes_aligned_rows"] != 0) text += " Every row must then start at a multiple of the wide access's size.";
   if (f["may_alias"] != 0)
-    text += fmt::format(" The {} that lie between them may alias, which would keep the compiler from merging them.",
-                        opposites);
+    text += fmt::format(" If the {} that lie between them may alias, the compiler cannot merge them.", opposites);
   return text;
 }
 
 constexpr auto kAccessFindings = std::to_array<FindingType>({
     {.id = "narrow-loads",
      .title = "Neighboring narrow loads",
-     .advice =
-         "If the data is aligned, load it through a vector type such as float4, or give its struct __align__(16).",
+     .advice = "If the data is aligned, load it through a vector type such as float4, or copy it as a whole struct "
+               "with __align__(16).",
      .rule = [](const RuleContext& context) { return find_narrow(context, Operation::Load); },
      .evidence = [](const Figures& f) { return narrow_evidence(f, "load", "stores"); }},
     {.id = "narrow-stores",
      .title = "Neighboring narrow stores",
-     .advice =
-         "If the data is aligned, store it through a vector type such as float4, or give its struct __align__(16).",
+     .advice = "If the data is aligned, store it through a vector type such as float4, or copy it as a whole struct "
+               "with __align__(16).",
      .rule = [](const RuleContext& context) { return find_narrow(context, Operation::Store); },
      .evidence = [](const Figures& f) { return narrow_evidence(f, "store", "loads"); }},
     {.id = "generic-access",

@@ -164,7 +164,8 @@ constexpr auto kAmdFindings = std::to_array<FindingType>({
      .evidence =
          [](const Figures& f) {
            return f.sites("copy to or from an AGPR", "copies to or from AGPRs") +
-                  (f["matrix_instructions"] != 0 ? "." : ". With no matrix instruction here, they are spills.");
+                  (f["matrix_instructions"] != 0 ? "."
+                                                 : ". With no matrix instruction here, they are most likely spills.");
          }},
     {.id = "wait-after-load",
      .title = "A wait immediately after a load",
@@ -176,7 +177,7 @@ constexpr auto kAmdFindings = std::to_array<FindingType>({
          [](const Figures& f) {
            return fmt::format(
                "{}. Each is waited for after at most {} other instructions and without another load of its basic block "
-               "in flight, so the wave idles for most of the latency.",
+               "in flight, so the wave can idle for most of the latency.",
                f.sites("load"), kLongestGapBeforeWait);
          }},
 });

@@ -31,8 +31,8 @@ constexpr double kSignSlots = 4;  // A signed division works on magnitudes, and 
 constexpr Demand kWideDivisionSaved = {.issue = 70, .special = 3 * kSlotsForSpecialFunction};
 
 constexpr std::string_view kDivisorAdvice =
-    "Make the divisor a compile-time constant, or pass in a multiplier and a shift computed on the host. For a power "
-    "of two, shift and mask.";
+    "If a divisor is the same throughout a launch, make it a compile-time constant, or pass in a multiplier and a "
+    "shift computed on the host. For a power of two, shift and mask.";
 
 Idiom idiom_at(const RuleContext& context, std::uint32_t index) {
   return index == kNoIndex ? Idiom::None : context.analysis.frequency.idioms[index];
@@ -136,6 +136,16 @@ bool divides_by_warp_size(const Program& program, std::uint32_t reciprocal) {
   });
 }
 
+// A store that may alias it makes the compiler load it, and work out its reciprocal, in every iteration.
+bool loads_divisor_in_loop(const Program& program, std::uint32_t reciprocal) {
+  const auto loads = [&](std::uint32_t index) {
+    return program.code[index].space == MemorySpace::Global && program.loop_at(index) != kNoIndex;
+  };
+  return any_source(program, reciprocal, [&](std::uint32_t source) {
+    return loads(source) || (takes_magnitude(program, source) && any_source(program, source, loads));
+  });
+}
+
 // The divisor's reciprocal is converted to an integer and refined by one high product. Another gives each quotient.
 std::optional<Finding> find_integer_divisions(const RuleContext& context) {
   const Program& program = context.program;
@@ -178,11 +188,14 @@ std::optional<Finding> find_integer_divisions(const RuleContext& context) {
   std::optional<Finding> found = sites.finding({{"sites_of_64_bits", wide}, {"by_warp_size", by_warp_size != 0}});
   if (!found || context.analysis.only_types) return found;
   if (by_warp_size != 0) {
-    found->advice = "Write 32 for warpSize, which the compiler's front end does not treat as a constant.";
+    found->advice =
+        "Write 32 for warpSize, the likely source of a divisor of 32. The compiler's front end does not treat it as a "
+        "constant.";
     if (by_warp_size == std::ssize(reciprocals) && wide == 0) return found;
     found->advice += fmt::format(" For the others: {}", kDivisorAdvice);
   } else if (wide != 0) {
-    found->advice = fmt::format("Use 32-bit indices where they fit. {}", kDivisorAdvice);
+    found->advice =
+        fmt::format("{} If the operands of a 64-bit division always fit in 32 bits, narrow them.", kDivisorAdvice);
   }
   // Where no address follows from a division, it is applied to each element, as a function is.
   const bool for_addresses = std::ranges::any_of(context.analysis.patterns.accesses, [](const AccessPattern& each) {
@@ -202,18 +215,25 @@ std::optional<Finding> find_integer_divisions(const RuleContext& context) {
   };
   if (found && !found->minor && wide == 0 && std::ranges::all_of(reciprocals, divides_by_data)) found->minor = true;
   if (!found || found->minor) return found;
-  // The evidence should name the divisions that made it worth showing.
-  sites.keep_usual();
-  if (std::optional<Finding> usual = sites.finding({}, found->cost)) {
-    const auto is_call = [&](std::uint32_t index) { return program.code[index].flow != Flow::Next; };
-    usual->figures.values.emplace_back("sites_of_64_bits",
-                                       wide == 0 ? 0 : std::ranges::count_if(usual->sites, is_call));
-    usual->figures.values.emplace_back("by_warp_size", by_warp_size != 0);
-    usual->figures.values.emplace_back("other_sites", std::ssize(found->sites) - std::ssize(usual->sites));
-    found->sites = std::move(usual->sites);
-    found->figures = std::move(usual->figures);
+  if (std::ranges::any_of(reciprocals, [&](std::uint32_t index) { return loads_divisor_in_loop(program, index); })) {
+    found->advice = fmt::format("A loop loads a divisor. If that does not change, load it once, before the loop. {}",
+                                found->advice.empty() ? kDivisorAdvice : found->advice);
   }
+  sites.rank_by_usual_path(*found, kDivisorSlots + kQuotientSlots);
+  found->figures.values.emplace_back("fewest_before_store", sites.fewest_before_store());
   return found;
+}
+
+std::string integer_division_evidence(const Figures& f) {
+  const std::int64_t fewest = f.has("fewest_before_store") ? f["fewest_before_store"] : 0;
+  const bool all = fewest == f["sites"];
+  std::string text = f.sites("division or remainder", "divisions or remainders") + ".";
+  if (fewest != 0) {
+    const std::string_view every = fewest == 1 ? "it" : "all of them";
+    text += fmt::format(" No thread stores a result before it has run {}.",
+                        all ? std::string(every) : fmt::format("at least {}", with_commas(fewest)));
+  }
+  return text + " The GPU has no integer divider, so it multiplies by a reciprocal and then corrects the result.";
 }
 
 // Where a target lacks a form of mma, ptxas calls a routine, or widens both FP8 factors and multiplies halves.
@@ -327,21 +347,22 @@ std::optional<Finding> find_doubles(const RuleContext& context) {
 constexpr auto kArithmeticFindings = std::to_array<FindingType>({
     {.id = "double-in-float-kernel",
      .title = "Double-precision arithmetic on float data",
-     .advice = "Look for a literal without its f (0.5 for 0.5f), a double parameter, or pow() where powf() was meant.",
+     .advice = "If float precision is enough, look for a literal without its f (0.5 for 0.5f), a double parameter or "
+               "cast, or pow() where powf() was meant.",
      .rule = find_doubles,
      .evidence =
          [](const Figures& f) {
-           return fmt::format("{} and {} from float{}, though these doubles are not kept in global or shared memory.",
-                              counted(f["double_instructions"], "double instruction"),
-                              counted(f["conversions"], "conversion"), f.where());
+           return fmt::format(
+               "The code has {} and {} from float{}. These doubles are not kept in global or shared memory.",
+               counted(f["double_instructions"], "double instruction"), counted(f["conversions"], "conversion"),
+               f.where(fmt::format("these {}", f["sites"])));
          }},
     {.id = "slow-division",
      .title = "Correctly rounded division",
-     .advice = "Where a divisor repeats, multiply by its reciprocal. For floats, if an error of 2 ulp is acceptable, "
-               "use __fdividef or "
-               "-prec-div=false.",
-     .amd_advice = "Where a divisor repeats, multiply by its reciprocal. For floats, if an error of 2.5 ulp is "
-                   "acceptable, use -fno-hip-fp32-correctly-rounded-divide-sqrt.",
+     .advice = "If the last bits may differ and a divisor repeats, multiply by its reciprocal. For floats, "
+               "-prec-div=false has an error of 2 ulp, and so has __fdividef for divisors up to 2^126.",
+     .amd_advice = "If the last bits may differ and a divisor repeats, multiply by its reciprocal. For floats, if an "
+                   "error of 2.5 ulp is acceptable, use -fno-hip-fp32-correctly-rounded-divide-sqrt.",
      .rule = find_slow_divisions,
      .evidence =
          [](const Figures& f) {
@@ -351,7 +372,8 @@ constexpr auto kArithmeticFindings = std::to_array<FindingType>({
          }},
     {.id = "slow-sqrt",
      .title = "Correctly rounded square root",
-     .advice = "Compare squares instead, or use rsqrt. For floats, if the last bits may differ, use -prec-sqrt=false.",
+     .advice = "If the root is only compared, compare squares. If the last bits may differ, use rsqrt or, for floats, "
+               "-prec-sqrt=false.",
      .rule =
          [](const RuleContext& context) {
            return refinement_finding(context, Sites(context).add_calls(Helper::Kind::SquareRoot, kSquareRootSlots));
@@ -374,15 +396,7 @@ constexpr auto kArithmeticFindings = std::to_array<FindingType>({
      .title = "Integer division by a variable",
      .advice = kDivisorAdvice,
      .rule = find_integer_divisions,
-     .evidence =
-         [](const Figures& f) {
-           const std::int64_t others = f.has("other_sites") ? f["other_sites"] : 0;
-           return fmt::format(
-               "{}{}. The GPU has no integer divider, so each is roughly 10 to 70 instructions.",
-               f.sites("division or remainder", "divisions or remainders"),
-               others == 0 ? ""
-                           : fmt::format(", and {} more in code that is assumed to run seldom", with_commas(others)));
-         }},
+     .evidence = integer_division_evidence},
     {.id = "emulated-mma",
      .title = "Matrix products that this target emulates",
      .advice = "Use a form that this target has: INT8 for INT4, with operands unpacked once and not for every product, "

@@ -7,6 +7,7 @@
 #include <cctype>
 #include <vector>
 
+#include "analysis/resources/dynamic_shared.hpp"
 #include "base/text.hpp"
 
 namespace sassscope {
@@ -21,12 +22,16 @@ constexpr std::array<OtherBlockFigures, 2> kOtherBlockFigures = {
     {{"second_block_x", "second_block_y", "second_block_count"},
      {"third_block_x", "third_block_y", "third_block_count"}}};
 
-// A warp that reaches over more shared memory than the kernel declares has more lanes than its blocks do.
-bool outgrows_shared_memory(const RuleContext& context) {
+// A warp that reaches over more shared memory than the kernel has, has more lanes than its blocks do.
+bool outgrows_shared_memory(const RuleContext& context, const AccessPatterns& patterns) {
   const std::uint32_t declared = context.kernel.resources.shared_bytes.value_or(0);
-  return declared != 0 && std::ranges::any_of(context.analysis.patterns.accesses, [&](const AccessPattern& each) {
-           return each.is_shared() && each.has_addresses() && each.highest - each.lowest >= declared;
-         });
+  const auto reaches_beyond = [&](const AccessPattern& each) {
+    return each.is_shared() && each.has_addresses() && each.highest - each.lowest >= declared;
+  };
+  if (declared == 0 || !std::ranges::any_of(patterns.accesses, reaches_beyond)) return false;
+  const std::optional<Occupancy>& occupancy = context.analysis.occupancy;
+  return occupancy && !occupancy->remarks.dynamic_shared_given &&
+         !lacks_dynamic_shared_size(context.program, context.kernel, *occupancy);
 }
 
 std::vector<const AccessPatterns*> patterns_of_other_blocks(const RuleContext& context) {
@@ -40,7 +45,7 @@ std::vector<const AccessPatterns*> patterns_of_other_blocks(const RuleContext& c
     return others;
   }
   const std::uint32_t most = context.analysis.launch.threads.value_or(1024);
-  for (const std::uint32_t threads : {outgrows_shared_memory(context) ? 16U : 64U, 1024U}) {
+  for (const std::uint32_t threads : {outgrows_shared_memory(context, now) ? 16U : 64U, 1024U}) {
     if (threads != now.block[0] && threads <= most) others.push_back(&finder.kept({.threads = threads}));
   }
   return others;
@@ -52,6 +57,16 @@ std::string block_words(std::int64_t x, std::int64_t y) {
 
 }  // namespace
 
+const AccessPatterns* patterns_of_smaller_block(const RuleContext& context) {
+  const AccessPatterns& now = context.analysis.patterns;
+  if (!now.block_assumed || context.analysis.frequency.measured || !outgrows_shared_memory(context, now))
+    return nullptr;
+  const std::vector<const AccessPatterns*> others = patterns_of_other_blocks(context);
+  const auto fitting =
+      std::ranges::find_if(others, [&](const auto* each) { return !outgrows_shared_memory(context, *each); });
+  return fitting == others.end() ? nullptr : *fitting;
+}
+
 void note_assumed_block(const RuleContext& context, Finding& finding, const NumberByPatterns& number) {
   const AccessPatterns& now = context.analysis.patterns;
   if (!now.block_assumed) return;
@@ -59,12 +74,13 @@ void note_assumed_block(const RuleContext& context, Finding& finding, const Numb
   std::size_t differing = 0;
   if (!finding.minor) {
     for (const AccessPatterns* other : patterns_of_other_blocks(context)) {
+      if (outgrows_shared_memory(context, *other) && !outgrows_shared_memory(context, now)) continue;
       const std::optional<std::int64_t> there = number(*other);
       if (!there || there == number(now) || differing == kOtherBlockFigures.size()) continue;
       const OtherBlockFigures& names = kOtherBlockFigures.at(differing++);
       figures.insert(figures.end(), {{names.x, other->block[0]}, {names.y, other->block[1]}, {names.count, *there}});
     }
-    if (differing == 0 && !now.uses_rows) return;
+    if (differing == 0 && !now.uses_rows && now.block[0] >= kLanes) return;
   }
   figures.insert(figures.end(), {{"assumed_block_x", now.block[0]}, {"assumed_block_y", now.block[1]}});
 }
@@ -79,8 +95,9 @@ std::string with_assumed_block(const Figures& f, std::string rest) {
 
 std::string other_blocks_sentence(const Figures& f, std::string_view start) {
   const std::string_view remedy =
-      f.has("assumed_block_x") ? " These numbers hold only for an assumed block: give the real one with --block-size."
-                               : "";
+      f.has("assumed_block_x")
+          ? " These numbers hold only for an assumed block: give the real one with --block-size X,Y."
+          : "";
   if (!differs_by_block(f)) return std::string(remedy);
   const auto& [second, third] = kOtherBlockFigures;
   std::string text = fmt::format(" {} {} with a block of {}", start, with_commas(f[second.count]),

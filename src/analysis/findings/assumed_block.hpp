@@ -27,4 +27,8 @@ std::string other_blocks_sentence(const Figures& f, std::string_view start);
 
 [[nodiscard]] bool differs_by_block(const Figures& f);
 
+// Where the kernel's shared memory is too small for the assumed block, the patterns of the first usual block that it is
+// large enough for. Otherwise null.
+const AccessPatterns* patterns_of_smaller_block(const RuleContext& context);
+
 }  // namespace sassscope

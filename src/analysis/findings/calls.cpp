@@ -8,6 +8,7 @@ namespace {
 
 constexpr double kCallSlots = 12;
 constexpr double kCheckSlots = 5;  // The branch around a printf or a failed assertion, and what it holds up.
+constexpr double kLeastCostOfPrintf = 0.02;
 constexpr double kLeastCostOfCall = 0.05;
 constexpr double kLeastCostOfAssert = 0.1;
 
@@ -24,13 +25,18 @@ std::optional<Finding> find_user_calls(const RuleContext& context) {
 
 // The last words before a trap are no leftover.
 std::optional<Finding> find_printfs(const RuleContext& context) {
-  std::optional<Finding> found = find_calls_of(context, Helper::Kind::Printf, kCallSlots + kCheckSlots, 0.02);
+  std::optional<Finding> found =
+      find_calls_of(context, Helper::Kind::Printf, kCallSlots + kCheckSlots, kLeastCostOfPrintf);
   const Cfg& cfg = context.program.cfg;
   const auto precedes_failure = [&](std::uint32_t index) {
     const auto next = cfg.successors(cfg.block_of(index));
     return next.size() == 1 && context.analysis.frequency.rare[next.front()];
   };
-  if (found) found->minor = std::ranges::all_of(found->sites, precedes_failure);
+  if (found && std::ranges::all_of(found->sites, precedes_failure)) {
+    found->minor = true;
+    found->cost = kLeastCostOfPrintf;
+    found->advice = "It prints only before a failure. Removing it saves at most its registers and its test.";
+  }
   return found;
 }
 
@@ -41,24 +47,28 @@ std::optional<Finding> find_asserts(const RuleContext& context) {
   if (!found || context.analysis.only_types) return found;
   found->minor =
       found->cost < kLeastCostOfAssert || found->figures["sites_in_loops"] == 0 || sites.is_lost_in_the_rest();
+  if (found->figures["sites_in_loops"] != 0)
+    found->advice = std::string(context.type->advice) + " If you can, check once, before the loop.";
   return found;
 }
 
 constexpr auto kCallFindings = std::to_array<FindingType>({
     {.id = "call-not-inlined",
      .title = "A call that was not inlined",
-     .advice = "Use __forceinline__ with a visible definition, a template instead of a function pointer, or -dlto.",
-     .amd_advice = "Use __forceinline__ with a visible definition, or a template instead of a function pointer.",
+     .advice = "If the function is yours and is not recursive, use __forceinline__ with a visible definition, a "
+               "template instead of a function pointer, or -dlto.",
+     .amd_advice = "If the function is yours and is not recursive, use __forceinline__ with a visible definition, or a "
+                   "template instead of a function pointer.",
      .rule = find_user_calls,
      .evidence = [](const Figures& f) { return f.sites("call") + ". Instructions are not scheduled across a call."; }},
     {.id = "printf",
      .title = "printf in device code",
-     .advice = "Remove it. Even when it prints nothing, it costs registers and a branch.",
+     .advice = "Remove it unless you need its output. Even a call that never runs can cost registers and a branch.",
      .rule = find_printfs,
      .evidence = [](const Figures& f) { return f.sites("call") + "."; }},
     {.id = "assert",
      .title = "assert in device code",
-     .advice = "Build with -DNDEBUG, or check once, outside the loop.",
+     .advice = "Build with -DNDEBUG. That removes a standard assert, but not a macro that calls __assert_fail itself.",
      .rule = find_asserts,
      .evidence = [](const Figures& f) { return f.sites("check") + "."; }},
 });

@@ -96,7 +96,7 @@ std::string divergence_evidence(const Figures& f) {
                        f["divergent_percent"], f.has("depends_on_data") ? "On average, about" : "When it first does,",
                        sides);
   }
-  const std::string first = fmt::format("{} when {} first diverges", sides, alone ? "it" : "the most expensive");
+  const std::string first = fmt::format("{} when {} first diverges", sides, alone ? "it" : "the first one shown");
   return fmt::format("{}. {}, and each part waits while the other runs.{}",
                      f.sites("branch on the thread's index", "branches on the thread's index"),
                      with_assumed_block(f, first), other_blocks_sentence(f, "The smaller part's number of lanes is"));
@@ -105,7 +105,8 @@ std::string divergence_evidence(const Figures& f) {
 constexpr auto kDivergenceFindings = std::to_array<FindingType>({
     {.id = "divergent-branch",
      .title = "Divergent branches",
-     .advice = "Let whole warps take each side: branch on threadIdx.x / 32, and renumber the elements to match.",
+     .advice =
+         "If the elements can be renumbered, let whole warps take each side, as a branch on threadIdx.x / 32 does.",
      .rule = find_divergence,
      .evidence = divergence_evidence},
 });

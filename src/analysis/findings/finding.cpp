@@ -20,12 +20,16 @@ bool Figures::has(std::string_view name) const {
   return std::ranges::any_of(values, [name](const auto& each) { return each.first == name; });
 }
 
-std::string Figures::where() const {
-  const std::int64_t hot = (*this)["sites_in_hot_loop"];
+std::string Figures::where(std::string_view whole) const {
+  // Only a recording shows which loop is hot. A launch may never enter the one that looks it.
+  const std::int64_t hot = has("hot_loop_measured") ? (*this)["sites_in_hot_loop"] : 0;
   const std::int64_t some = hot != 0 ? hot : (*this)["sites_in_loops"];
-  const std::string_view place = hot != 0 ? "the hot loop" : "a loop";
+  const std::string_view loops = (*this)["loops"] == 1 ? "a loop" : "loops";
+  const std::string_view place = hot != 0 ? "the hot loop" : loops;
   if (some == 0) return {};
-  return some == (*this)["sites"] ? fmt::format(" in {}", place) : fmt::format(", {} of them in {}", some, place);
+  const std::string_view copies = (*this)["sites_in_loops"] > 1 ? " (counting any unrolled copies)" : "";
+  return some == (*this)["sites"] ? fmt::format(" in {}{}", place, copies)
+                                  : fmt::format(", {} of {} in {}{}", with_commas(some), whole, place, copies);
 }
 
 std::string Figures::sites(std::string_view noun, std::string_view plural) const {

@@ -17,9 +17,9 @@ struct Figures {
   [[nodiscard]] std::int64_t operator[](std::string_view name) const;
   [[nodiscard]] bool has(std::string_view name) const;
 
-  // For a finding that `Sites` made: " in the hot loop", ", 3 of them in a loop", or nothing.
-  [[nodiscard]] std::string where() const;
-  // The same after their number: "4 calls in the hot loop".
+  // For a finding that `Sites` made: " in a loop", ", 3 of them in loops", or nothing. `whole` names its sites.
+  [[nodiscard]] std::string where(std::string_view whole = "them") const;
+  // The same after their number: "4 calls in a loop".
   [[nodiscard]] std::string sites(std::string_view noun, std::string_view plural = {}) const;
 
   std::vector<std::pair<std::string_view, std::int64_t>> values;

@@ -195,7 +195,9 @@ std::optional<Finding> find_local_arrays(const RuleContext& context) {
     for (const std::uint32_t index : copy->stores) sites.add(index, kLocalAccessSlots);
     found =
         sites.finding({{"array_bytes", bytes}, {"parameter", copy->number}, {"parameter_bytes", copy->bytes}}, 0.02);
-    if (found) found->advice = "If the kernel only reads it, declare it const __grid_constant__, which needs no copy.";
+    if (found)
+      found->advice =
+          "If the kernel only reads it, declare it const __grid_constant__, which needs no copy from sm_70 on.";
   }
   if (found && !context.analysis.only_types && !context.time().is_plain())
     found->minor = !is_worth_registers(context, *found, false);
@@ -209,8 +211,8 @@ constexpr auto kLocalMemoryFindings = std::to_array<FindingType>({
      .rule = find_spills_in_loops,
      .evidence =
          [](const Figures& f) {
-           const bool some_are_hot = f["sites_in_hot_loop"] != 0 && f["sites_in_hot_loop"] != f["sites"];
-           return fmt::format("{}. Counting each once, a thread stores {} bytes and loads {}{}.",
+           const bool some_are_hot = f.where().starts_with(',');
+           return fmt::format("{}. If a thread runs each once, it stores {} bytes and loads {}{}.",
                               f.sites("spill store or load",
                                       some_are_hot ? "spill stores and loads in loops" : "spill stores and loads"),
                               with_commas(f["store_bytes"]), with_commas(f["load_bytes"]),
@@ -218,21 +220,22 @@ constexpr auto kLocalMemoryFindings = std::to_array<FindingType>({
          }},
     {.id = "local-array",
      .title = "An indexed array in local memory",
-     .advice = "Make every index a compile-time constant (#pragma unroll), or move the array to shared memory.",
+     .advice = "If the indices are loop counters, make them constants with #pragma unroll. Otherwise move the array to "
+               "shared memory.",
      .rule = find_local_arrays,
      .evidence =
          [](const Figures& f) {
            if (f.has("parameter")) {
              return fmt::format(
-                 "Every thread copies all or most of the {} bytes of parameter {} to local memory, since it is indexed "
-                 "at run time or its address is taken.",
+                 "The kernel copies all or most of the {} bytes of parameter {} to local memory, usually because it is "
+                 "indexed at run time or its address is taken.",
                  with_commas(f["parameter_bytes"]), f["parameter"]);
            }
-           return fmt::format("{} with a run-time index{}. {} in local memory, since registers cannot be indexed.",
+           return fmt::format("{} to local memory with a run-time index{}. Registers cannot be indexed.{}",
                               counted(f["sites"], "access", "accesses"), f.where(),
-                              f["array_bytes"] == 0
-                                  ? "The array is"
-                                  : with_commas(f["array_bytes"]) + " bytes of arrays for each thread are");
+                              f["array_bytes"] == 0 ? ""
+                                                    : fmt::format(" Each thread has {} bytes of local arrays.",
+                                                                  with_commas(f["array_bytes"])));
          }},
 });
 

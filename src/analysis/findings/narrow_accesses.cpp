@@ -69,6 +69,10 @@ class Fingerprints {
     if (depth > 100) return 1;
     if (value.op == Op::Constant) return value.number;
     if (value.op == Op::Add && values_.constant_of(value.operands[1])) return step_of(value.operands[0], depth + 1);
+    // A sum doubles the work, so only a few are followed.
+    constexpr int kDepthOfSum = 25;
+    if (value.op == Op::Add)
+      return step_of(value.operands[0], depth + kDepthOfSum) | step_of(value.operands[1], depth + kDepthOfSum);
     return value.op == Op::Multiply || value.op == Op::And ? of(id, depth).scales : 1;
   }
 
@@ -176,6 +180,19 @@ void gather_narrow(const RuleContext& context, std::span<const std::uint32_t> in
 // An aligned access lies in one sector, so the wide one touches the same as each of its parts.
 double sectors_saved_by_merging(const AccessPattern& first, std::size_t accesses) {
   return first.request_share * first.count * static_cast<double>(accesses - 1);
+}
+
+bool is_stored_again(const Program& program, std::uint32_t index) {
+  constexpr std::uint32_t kFurthest = 48;
+  const auto stores = [&](std::uint32_t at) {
+    return program.code[at].operation == Operation::Store && program.code[at].space == MemorySpace::Global &&
+           !program.code[at].conditional();
+  };
+  if (!stores(index)) return false;
+  const std::uint32_t end = std::min(index + kFurthest, program.cfg.blocks()[program.cfg.block_of(index)].end);
+  return std::ranges::any_of(std::views::iota(index + 1, end), [&](std::uint32_t at) {
+    return stores(at) && program.values.address(at) == program.values.address(index);
+  });
 }
 
 std::vector<NarrowRun> find_narrow_runs(const RuleContext& context, Operation direction) {

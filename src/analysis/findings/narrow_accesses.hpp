@@ -20,6 +20,9 @@ struct NarrowRun {
 // For each time that a warp comes to a run of that many accesses, on average.
 double sectors_saved_by_merging(const AccessPattern& first, std::size_t accesses);
 
+// Whether a store soon after that one goes to the same address, as when a sum is kept in memory.
+bool is_stored_again(const Program& program, std::uint32_t index);
+
 // `direction` is `Operation::Load` or `Operation::Store`.
 std::vector<NarrowRun> find_narrow_runs(const RuleContext& context, Operation direction);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/cost/request_cost.hpp"
+
 namespace sassscope {
 namespace {
 
@@ -74,6 +76,15 @@ bool loads_upper_halves(const AccessPattern& access) {
          access.stride->bytes == 8 && access.lowest % 8 == 4;
 }
 
+// One load of the last element of each long tile, such as its sum, wants nothing else of the sectors that it fetches.
+bool picks_ends_of_tiles(const RuleContext& context, const AccessPattern& access) {
+  constexpr std::int64_t kShortestTile = 256;
+  const bool far_apart = access.stride && (access.stride->parameter || std::abs(access.stride->bytes) >= kShortestTile);
+  return far_apart && access.request.kind == RequestKind::Load && access.request.bytes < kSectorBytes &&
+         (access.lowest + access.request.bytes) % kShortestTile == 0 &&
+         context.program.loop_at(access.index) == kNoIndex && !context.time().shares_sectors(access);
+}
+
 bool is_in_loop_of_barriers(const RuleContext& context, std::uint32_t index) {
   constexpr std::int64_t kMostInstructionsForBarrier = 48;
   const Program& program = context.program;
@@ -101,6 +112,7 @@ bool is_worth_coalescing(const RuleContext& context, WastefulAccesses wasteful, 
   constexpr double kLeastCostInLongKernel = 0.03;
   const KernelTime& time = context.time();
   const bool has_few_parameters = parameter_bytes_of(context.analysis.launch) <= kFewParameterBytes;
+  if (!has_launch(context) && picks_ends_of_tiles(context, worst)) return false;
   // A stride that is a parameter is there for every layout, and is mostly 1, unless the kernel has no other purpose.
   if (worst.waste() == 1) {
     const bool is_short = time.is_bare() || context.program.code.size() <= kLongestStridedCopy;

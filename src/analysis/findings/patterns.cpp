@@ -10,6 +10,7 @@
 #include "analysis/cost/request_cost.hpp"
 #include "analysis/findings/assumed_block.hpp"
 #include "analysis/findings/layout_advice.hpp"
+#include "analysis/findings/narrow_accesses.hpp"
 #include "analysis/findings/pattern_worth.hpp"
 #include "base/text.hpp"
 
@@ -29,6 +30,15 @@ double runs_of(const RuleContext& context, const AccessPattern& access) {
 }
 
 bool has_parameter_stride(const AccessPattern& access) { return access.stride && access.stride->parameter; }
+
+bool has_neighboring_lanes(const AccessPattern& access) {
+  return access.stride && !access.stride->parameter && std::abs(access.stride->bytes) == access.request.bytes;
+}
+
+// The lines that it reads decide its wavefronts too.
+bool is_bypassing_copy(const AccessPattern& access) {
+  return access.is_shared() && access.request.form == RequestForm::Bypass;
+}
 
 bool is_wasteful(const AccessPattern& access) { return access.likely_waste() >= kLeastWaste; }
 
@@ -137,7 +147,7 @@ const AccessPattern* describe_waste(const RuleContext& context, Sites& sites,
     figures.emplace_back("active_lanes", std::popcount(worst.lanes));
   figures.emplace_back("bytes", worst.request.bytes);
   if (patterns.wave_size) figures.emplace_back("wave_size", *patterns.wave_size);
-  if (worst.stride) figures.emplace_back("stride_bytes", worst.stride->bytes);
+  if (worst.stride && !is_bypassing_copy(worst)) figures.emplace_back("stride_bytes", worst.stride->bytes);
   if (worst.stride && patterns.block[0] > 1 && patterns.block[0] < kLanes && patterns.block[1] > 1)
     figures.emplace_back("row_lanes", patterns.block[0]);
   if (has_parameter_stride(worst)) {
@@ -160,6 +170,7 @@ std::optional<StatedCost> count_when_exchanged(const RuleContext& context, const
   const AccessPatterns& now = context.analysis.patterns;
   if (!now.uses_rows || now.block[1] == 1 || !worst.has_addresses()) return std::nullopt;
   const AccessPatterns& then = context.analysis.other_patterns.kept({.exchanged = true});
+  if (then.block != now.block) return std::nullopt;
   double price_now = 0;
   double price_then = 0;
   for (std::size_t at = 0; at < now.accesses.size(); ++at) {
@@ -194,6 +205,8 @@ std::string coalescing_advice(const RuleContext& context, const AccessPattern& w
            "element, or a whole warp.";
   }
   if (!worst.has_addresses()) return {};
+  if (is_stored_again(context.program, worst.index))
+    return "The code stores to this address again and again. Keep that result in a variable, and store it once.";
   if (const auto sectors = count_when_exchanged(context, worst)) {
     return fmt::format("Swap threadIdx.x and threadIdx.y, so that neighboring lanes go along a row. That gives {}.{}",
                        stated_words(*sectors, "sector"), block_remark);
@@ -203,9 +216,13 @@ std::string coalescing_advice(const RuleContext& context, const AccessPattern& w
            "side into 32 aligned bytes of shared memory. Use a swizzle, or padding by 32 bytes.";
   }
   if (worst.status != AccessPattern::Status::Resolved && !worst.is_pitch && !worst.measured) {
-    return "If that stride is above 1, pack the elements first. If it is 1, pass that value with --arg, and this "
-           "finding goes away.";
+    return "If that stride is above 1, keep the data with these elements side by side. Give its value with --arg to "
+           "see the real count.";
   }
+  if (has_neighboring_lanes(worst))
+    return "Neighboring lanes already use neighboring addresses, but in short or unaligned runs. Let each run fill "
+           "whole sectors of 32 bytes.";
+
   const std::optional<std::uint32_t> sectors = sectors_when_packed(worst);
   // Where there are rows, lanes that lie apart go down a column.
   if (!sectors || context.analysis.patterns.uses_rows ||
@@ -213,9 +230,9 @@ std::string coalescing_advice(const RuleContext& context, const AccessPattern& w
     return {};
   return fmt::format(
       "{}Put these elements side by side: use a struct of arrays, or give neighboring lanes neighboring elements "
-      "instead of one contiguous range each. That gives {}.{}{}",
+      "instead of one contiguous range each. With an aligned start, that gives {}.{}{}",
       shares && worst.request.kind == RequestKind::Load
-          ? "Other accesses use the rest of these sectors, so the cache hides part of the cost. "
+          ? "Other loads use more of these sectors, so the cache may hide part of the cost. "
           : "",
       counted(*sectors, "sector"), worst_request_remark(worst), block_remark);
 }
@@ -252,7 +269,39 @@ std::optional<Finding> find_uncoalesced(const RuleContext& context) {
   return found;
 }
 
-std::optional<Finding> find_bank_conflicts(const RuleContext& context) {
+std::string conflict_advice(const RuleContext& context, const AccessPattern& worst, std::string_view block_remark) {
+  if (!worst.has_addresses()) {
+    return worst.status == AccessPattern::Status::DataDependent
+               ? "If there is room, keep several copies of the table, interleaved so that each lane's has its own "
+                 "banks."
+               : "Let neighboring lanes use neighboring words, or pad or swizzle the array's rows.";
+  }
+  if (is_bypassing_copy(worst)) {
+    return "This copy bypasses L1, so its wavefronts also depend on the lines that it reads. Let 8 neighboring lanes "
+           "copy one aligned line of 128 bytes to another, which a swizzle allows and padding by 16 bytes does not.";
+  }
+  if (worst.request.kind == RequestKind::Atomic && worst.lowest == worst.highest)
+    return "All lanes update one address. Reduce within the warp first, and let one lane update it.";
+  const std::vector<AccessPattern>& all = context.analysis.patterns.accesses;
+  std::vector<double> runs;
+  runs.reserve(all.size());
+  for (const AccessPattern& access : all) runs.push_back(runs_of(context, access));
+  const LayoutFixes fixes = find_layout_fixes(worst, all, runs);
+  if (std::string advice = layout_advice(fixes, worst.request); !advice.empty()) {
+    if (fixes.swizzle && std::ranges::count(context.program.code, Operation::Matrix, &Instruction::operation) != 0)
+      advice += " If the wmma API reads this array, it cannot be swizzled.";
+    return advice.append(worst_request_remark(worst)).append(block_remark);
+  }
+  if (const auto wavefronts = count_when_exchanged(context, worst)) {
+    return fmt::format("Swap threadIdx.x and threadIdx.y, which gives {}.{}", stated_words(*wavefronts, "wavefront"),
+                       block_remark);
+  }
+  if (!has_neighboring_lanes(worst)) return {};
+  return "Neighboring lanes already use neighboring words, but a warp spans several rows. Choose a row length with "
+         "which those rows lie in different banks.";
+}
+
+std::optional<Finding> find_conflicts_of_block(const RuleContext& context) {
   const std::vector<const AccessPattern*> wasteful = wasteful_accesses(context, MemorySpace::Shared);
   Sites sites(context);
   for (const AccessPattern* access : wasteful) sites.add(access->index, kSlotsForWavefront * access->excess());
@@ -262,27 +311,18 @@ std::optional<Finding> find_bank_conflicts(const RuleContext& context) {
   found->minor = !is_worth_rearranging(context, wasteful, *worst, found->cost);
   if (!context.is_wanted(*found)) return {};
   note_block_of(context, *worst, *found);
-  if (!worst->has_addresses()) {
-    found->advice =
-        worst->status == AccessPattern::Status::DataDependent
-            ? "If there is room, keep several copies of the table, interleaved so that each lane's has its own banks."
-            : "Let neighboring lanes use neighboring words, or pad or swizzle the array's rows.";
-    return found;
-  }
-  const std::vector<AccessPattern>& all = context.analysis.patterns.accesses;
-  std::vector<double> runs;
-  runs.reserve(all.size());
-  for (const AccessPattern& access : all) runs.push_back(runs_of(context, access));
-  found->advice = layout_advice(find_layout_fixes(*worst, all, runs));
-  if (!found->advice.empty()) {
-    found->advice.append(worst_request_remark(*worst)).append(block_remark_for(*found));
-    return found;
-  }
-  if (const auto wavefronts = count_when_exchanged(context, *worst)) {
-    found->advice = fmt::format("Swap threadIdx.x and threadIdx.y, which gives {}.{}",
-                                stated_words(*wavefronts, "wavefront"), block_remark_for(*found));
-  }
+  found->advice = conflict_advice(context, *worst, block_remark_for(*found));
   return found;
+}
+
+// No launch has the counts of a block that the code rules out.
+std::optional<Finding> find_bank_conflicts(const RuleContext& context) {
+  std::optional<Finding> found = find_conflicts_of_block(context);
+  const AccessPatterns* smaller =
+      found && !found->minor && !context.analysis.only_types ? patterns_of_smaller_block(context) : nullptr;
+  if (smaller == nullptr) return found;
+  const RuleInputs inputs = context.analysis.with(*smaller);
+  return find_conflicts_of_block({context.program, context.kernel, inputs, context.earlier, context.type});
 }
 
 std::string stride_sentence(const Figures& f) {
@@ -316,7 +356,7 @@ std::string waste_evidence(const Figures& f, std::string_view kind, std::string_
   const bool is_mean = f.has("worst_request") && !is_worst;
   std::string_view verb = f.has("depends_on_parameters") ? "can take" : "takes";
   if (f.has("measured")) verb = "was measured at";
-  const std::string_view subject = f["sites"] == 1 ? "it" : "the most expensive";
+  const std::string_view subject = f["sites"] == 1 ? "it" : "the first one shown";
   const std::string_view bound = f.has("at_least") ? "at least " : "";
   const std::string cost =
       is_mean ? fmt::format("{}a mean of {:.3g} {}s for {}, where {:.3g}", bound, mean("mean_hundredths"), unit,
@@ -330,7 +370,7 @@ std::string waste_evidence(const Figures& f, std::string_view kind, std::string_
   std::string_view owner = is_worst ? "Its worst request" : "It";
   if (f.has("highest_count")) {
     text += fmt::format(" The worst request of any of these accesses {} {}.", verb, f["highest_count"]);
-    owner = "That of the most expensive";
+    owner = "That of the first one shown";
   }
   text += other_blocks_sentence(f, fmt::format("{} {}{}", owner, verb, is_mean ? " about" : ""));
   return f.has("wave_size") ? text + " The counts were not checked on AMD hardware." : text;

@@ -10,11 +10,12 @@ namespace sassscope {
 namespace {
 
 constexpr double kLeastCostReported = 0.05;
+constexpr double kHighestCost = 0.95;
 
 constexpr FindingType kDebugBuild = {
     .id = "debug-build",
     .title = "Built with -G",
-    .advice = "Build without -G. To keep source lines, use -lineinfo, which changes no code.",
+    .advice = "Build without -G. To keep source lines, use -lineinfo, which keeps optimization on.",
     .rule =
         [](const RuleContext& context) {
           return context.program.notes.debug_build ? std::optional(Finding{.cost = 1}) : std::nullopt;
@@ -67,6 +68,38 @@ std::uint32_t usual_place_of(const RuleContext& context, const Call& call) {
   // The double-precision functions test for infinity first, and one step up is enough for the rest.
   if (call.helper.rare && context.analysis.frequency.rare[block]) above = program.dominators.parent(block);
   return above == block || above == kNoIndex ? call.index : program.cfg.blocks()[above].end - 1;
+}
+
+// The call of a 64-bit division stands for its 32-bit path too, and so runs whenever the branch between them does.
+std::uint32_t block_that_runs(const RuleContext& context, std::uint32_t index) {
+  const Cfg& cfg = context.program.cfg;
+  const std::uint32_t block = cfg.block_of(index);
+  if (context.program.code[index].flow == Flow::Next || cfg.predecessors(block).size() != 1) return block;
+  const std::uint32_t branch = cfg.predecessors(block).front();
+  const auto is_short_path = [&](std::uint32_t side) {
+    const Block& other = cfg.blocks()[side];
+    return wide_division_beside(context.program, context.analysis.calls, side) == block &&
+           std::ranges::count(std::span(context.analysis.frequency.idioms).subspan(other.begin, other.size()),
+                              Idiom::MultiplyHigh) != 0;
+  };
+  return std::ranges::any_of(cfg.successors(branch), is_short_path) ? branch : block;
+}
+
+// The first instruction of a block that may write to global memory, or kNoIndex.
+std::uint32_t first_store_of(const RuleContext& context, std::uint32_t block) {
+  const Program& program = context.program;
+  const Block& here = program.cfg.blocks()[block];
+  for (std::uint32_t index = here.begin; index < here.end; ++index) {
+    const Instruction& each = program.code[index];
+    if (each.space == MemorySpace::None || each.operation == Operation::Load) continue;
+    const MemorySpace to = each.operation == Operation::AsyncCopy ? program.semantics.transfer(each).to : each.space;
+    if (to != MemorySpace::Shared && to != MemorySpace::Local && to != MemorySpace::Constant) return index;
+  }
+  if (!here.ends_in_call || context.analysis.frequency.rare[block]) return kNoIndex;
+  const bool is_runtime =
+      here.callee != kNoIndex &&
+      in_runtime_routine(program, program.cfg.blocks()[program.cfg.routines()[here.callee].first_block].begin);
+  return is_runtime ? kNoIndex : here.end - 1;
 }
 
 }  // namespace
@@ -162,21 +195,57 @@ double Sites::time_share(Counted which) const {
   return time.share_of(all);
 }
 
-void Sites::keep_usual() {
+void Sites::rank_by_usual_path(Finding& found, double short_path_slots) const {
   const Program& program = context_.program;
-  const std::uint32_t hot = context_.analysis.hot_loop;
-  // The page calls that loop hot, so a finding must not call all of it seldom run.
-  const bool keeps_hot = hot != kNoIndex && !context_.time().path().passes(program.forest.loops()[hot].header);
-  const auto is_usual = [&](std::uint32_t index) {
-    const std::uint32_t block = program.cfg.block_of(index);
-    const std::uint32_t loop = program.forest.loop_of(block);
-    if (loop != kNoIndex && context_.analysis.loops[loop].rare) return false;
-    if (keeps_hot && program.forest.contains(hot, block)) return true;
-    // The call of a 64-bit division stands for its short path too.
-    const bool calls = program.cfg.blocks()[block].ends_in_call && program.cfg.predecessors(block).size() == 1;
-    return context_.time().path().passes(calls ? program.cfg.predecessors(block).front() : block);
-  };
-  std::erase_if(sites_, [&](const auto& site) { return !is_usual(site.second); });
+  const UsualPath& path = context_.time().path();
+  std::vector<std::pair<double, std::uint32_t>> ranked;
+  ranked.reserve(sites_.size());
+  double work = 0;
+  for (const auto& [guessed, index] : sites_) {
+    const std::uint32_t block = block_that_runs(context_, index);
+    const double usual = block == program.cfg.block_of(index) ? guessed * path.reliance[block]
+                                                              : short_path_slots * context_.time().runs(block);
+    ranked.emplace_back(-usual, index);
+    work += usual;
+    if (!path.passes(block)) found.first_site_is_fixed = true;
+  }
+  std::ranges::sort(ranked);
+  std::ranges::transform(ranked, found.sites.begin(), [](const auto& site) { return site.second; });
+  double total = 0;
+  for (const std::uint32_t block : program.cfg.order())
+    total += context_.analysis.frequency.work[block] * path.reliance[block];
+  if (work > 0) found.cost = std::min(work / (total + work / 2), kHighestCost);
+}
+
+std::int64_t Sites::fewest_before_store() const {
+  constexpr std::int64_t kNoPath = INT32_MAX;
+  const Program& program = context_.program;
+  const Cfg& cfg = program.cfg;
+  // A lane of AMD's sits out code that its wave runs through.
+  if (context_.kernel.target.vendor != Vendor::Nvidia || cfg.unresolved_branches() != 0) return 0;
+  std::vector<std::uint32_t> places;
+  for (const auto& site : sites_) {
+    if (program.code[site.second].conditional()) continue;
+    places.push_back(std::min(site.second, cfg.blocks()[block_that_runs(context_, site.second)].end - 1));
+  }
+  std::ranges::sort(places);
+  std::vector<std::int64_t> before(cfg.blocks().size(), kNoPath);
+  before.front() = 0;
+  std::int64_t fewest = kNoPath;
+  for (const std::uint32_t block : cfg.order(0)) {
+    const auto first = std::ranges::lower_bound(places, cfg.blocks()[block].begin);
+    const auto until = [&](std::uint32_t end) {
+      return before[block] + (std::ranges::lower_bound(places, end) - first);
+    };
+    if (const std::uint32_t store = first_store_of(context_, block); store != kNoIndex)
+      fewest = std::min(fewest, until(store));
+    for (const std::uint32_t next : cfg.successors(block)) {
+      // The way around a loop is no shortcut, unless the loop has a second entry.
+      if (cfg.rank(next) <= cfg.rank(block) && !program.dominators.dominates(next, block)) return 0;
+      before[next] = std::min(before[next], until(cfg.blocks()[block].end));
+    }
+  }
+  return fewest == kNoPath ? 0 : fewest;
 }
 
 bool Sites::is_lost_in_the_rest() const { return !context_.is_noticed(time_share()); }
@@ -188,17 +257,23 @@ std::optional<Finding> Sites::finding(std::initializer_list<std::pair<std::strin
   double work = 0;
   for (const auto& site : sites_) work += site.first;
   // Rules price some instructions above their `work_of`, so the saving may exceed the total.
-  Finding found{.cost = std::clamp(work / (analysis.frequency.total_work + work / 2), floor, 0.95)};
+  Finding found{.cost = std::clamp(work / (analysis.frequency.total_work + work / 2), floor, kHighestCost)};
   if (found.cost < kLeastCostReported && floor == 0) return {};
   std::ranges::sort(sites_, {}, [](const auto& site) { return std::pair(-site.first, site.second); });
-  std::int64_t in_loops = 0;
+  std::vector<std::uint32_t> loops;  // One for each site that repeats.
   std::int64_t in_hot_loop = 0;
   for (const auto& site : sites_) {
     const std::uint32_t block = context_.program.cfg.block_of(found.sites.emplace_back(site.second));
-    if (analysis.frequency.repeats[block]) ++in_loops;
+    if (analysis.frequency.repeats[block]) loops.push_back(context_.program.forest.loop_of(block));
     if (analysis.hot_loop != kNoIndex && context_.program.forest.contains(analysis.hot_loop, block)) ++in_hot_loop;
   }
-  found.figures.values = {{"sites", count()}, {"sites_in_loops", in_loops}, {"sites_in_hot_loop", in_hot_loop}};
+  std::ranges::sort(loops);
+  const std::int64_t distinct = std::ssize(loops) - std::ssize(std::ranges::unique(loops));
+  found.figures.values = {{"sites", count()},
+                          {"sites_in_loops", std::ssize(loops)},
+                          {"sites_in_hot_loop", in_hot_loop},
+                          {"loops", distinct}};
+  if (analysis.frequency.measured) found.figures.values.emplace_back("hot_loop_measured", 1);
   found.figures.values.insert(found.figures.values.end(), more);
   return found;
 }

@@ -34,6 +34,12 @@ struct RuleInputs {
   PatternFinder& other_patterns;
   const std::function<bool(const Finding&)>& keeps_minor;  // Without it, minor findings are left out.
   bool only_types = false;  // All that counts is which rules find something, be it minor or not.
+
+  [[nodiscard]] RuleInputs with(const AccessPatterns& other) const {
+    return {
+        calls,     frequency, loops, hot_loop,       pressure,    local,     spill_cause, asked_for_register_budgets,
+        occupancy, launch,    other, other_patterns, keeps_minor, only_types};
+  }
 };
 
 // The most expensive first.
@@ -95,11 +101,15 @@ class Sites {
   // Whether that share is too small for a kernel of its length.
   [[nodiscard]] bool is_lost_in_the_rest() const;
 
-  // Forgets the sites that the usual path leaves out.
-  void keep_usual();
+  // Orders and prices the sites by how often the usual path runs them. A call that has a short path beside it is priced
+  // as that path.
+  void rank_by_usual_path(Finding& found, double short_path_slots) const;
+  // The fewest of them on any path to a store to global memory. It holds for every launch, however the compiler has
+  // unrolled the loops. It is 0 where the paths are not known.
+  [[nodiscard]] std::int64_t fewest_before_store() const;
 
   // One that costs at least `floor`, unless there are no sites or they cost too little to mention. Its figures are
-  // "sites", "sites_in_loops", "sites_in_hot_loop", and then `more`.
+  // "sites", those that `Figures::where` reads, and then `more`.
   std::optional<Finding> finding(std::initializer_list<std::pair<std::string_view, std::int64_t>> more = {},
                                  double floor = 0);
 

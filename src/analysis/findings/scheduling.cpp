@@ -138,6 +138,9 @@ std::optional<Finding> find_occupancy_step(const RuleContext& context) {
     finding.advice += fmt::format("{}Keep a block's shared memory within {} bytes.", finding.advice.empty() ? "" : " ",
                                   with_commas(now.block_shared_bytes - next.fewer_shared_bytes));
   }
+  finding.advice += " That helps only if the grid has enough blocks to fill the GPU.";
+  if (!finding.sites.empty() && in_runtime_routine(context.program, finding.sites.front()))
+    finding.advice += " The most registers are live in one of the compiler's own routines, such as a division.";
   return finding;
 }
 
@@ -180,25 +183,26 @@ constexpr auto kSchedulingFindings = std::to_array<FindingType>({
          }},
     {.id = "long-chain",
      .title = "One long chain of additions",
-     .advice = "Sum into 2 to 4 accumulators and add them at the end. The compiler cannot do this, because it would "
+     .advice = "If only the total is needed, sum into 2 to 4 accumulators and add them at the end. The compiler cannot "
+               "do this, because it would "
                "change the rounding.",
      .rule = find_long_chains,
      .evidence =
          [](const Figures& f) {
            return fmt::format(
                "{}{} additions each wait for the one before. That takes an estimated {} cycles, on a path of {}.",
-               f["sites"] == 1 ? "" : fmt::format("In the most expensive of {} chains, ", f["sites"]), f["additions"],
+               f["sites"] == 1 ? "" : fmt::format("In one of {} chains, ", f["sites"]), f["additions"],
                f["estimated_cycles"], counted(f["path_instructions"], "instruction"));
          }},
     {.id = "serialized-wgmma",
      .title = "Serialized wgmma",
-     .advice = "ptxas gives the reason in a C75xx message. Leave accumulators alone from the fence to the wait, pin "
-               "them with "
-               "an empty asm before and after, and make no calls.",
+     .advice = "If you did not write these waits, ptxas gives the reason in a C75xx message. Leave accumulators alone "
+               "from the fence to the wait, pin them with an empty asm before and after, and make no calls.",
      .rule = find_serialized_matrix_products,
      .evidence =
          [](const Figures& f) {
-           return fmt::format("{}, with a wait after every one, so none overlaps the next.", f.sites("matrix product"));
+           return fmt::format("{}, with a wait after every one, so none overlaps the next of its warpgroup.",
+                              f.sites("matrix product"));
          }},
 });
 
