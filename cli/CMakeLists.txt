@@ -7,7 +7,7 @@ target_compile_options(sassscope_arguments PRIVATE -O0)
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=undefined)
 
 sassscope_sources(sources)
-list(REMOVE_ITEM sources arguments.cpp)
+list(REMOVE_ITEM sources arguments.cpp allocator_unix.cpp)
 add_executable(sassscope ${sources})
 target_include_directories(sassscope PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(sassscope PRIVATE SASSSCOPE_VERSION="${PROJECT_VERSION}")
@@ -15,6 +15,7 @@ get_property(modules GLOBAL PROPERTY SASSSCOPE_MODULES)
 list(REVERSE modules)
 target_link_libraries(sassscope PRIVATE ${modules} sassscope_arguments)
 sassscope_use_precompiled_headers(sassscope)
+sassscope_use_own_allocator(sassscope 16)
 
 # The macros of <windows.h> must reach no other file.
 set_source_files_properties(signals_win32.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -104,6 +104,18 @@ function(sassscope_optimize_further target)
   endif()
 endfunction()
 
+# Gives a program cli/allocator_unix.cpp, with which each thread keeps that many KiB of free blocks of each size. The
+# sanitizers have allocators of their own.
+function(sassscope_use_own_allocator target kibibytes)
+  if(WIN32 OR SASSSCOPE_SANITIZE OR SASSSCOPE_SANITIZE_THREADS)
+    return()
+  endif()
+  add_library(${target}_allocator OBJECT ${PROJECT_SOURCE_DIR}/cli/allocator_unix.cpp)
+  target_compile_definitions(${target}_allocator PRIVATE SASSSCOPE_KEPT_KIB_OF_SIZE=${kibibytes})
+  target_link_libraries(${target}_allocator PRIVATE sassscope_settings)
+  target_link_libraries(${target} PRIVATE ${target}_allocator)
+endfunction()
+
 # The .cpp files under the current folder, but for folders with a CMakeLists.txt of their own. Of a NAME_unix.cpp and
 # NAME_win32.cpp pair, only this system's.
 function(sassscope_sources result)

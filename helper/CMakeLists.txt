@@ -28,6 +28,7 @@ add_dependencies(sassscope sassscope-llvm)
 target_include_directories(sassscope-llvm PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(sassscope-llvm SYSTEM PRIVATE ${root}/include)
 target_link_libraries(sassscope-llvm PRIVATE sassscope_settings)
+sassscope_use_own_allocator(sassscope-llvm 1024)  # It frees a whole module at once.
 
 # Linked statically it starts in a millisecond and touches a fifth of the memory, which counts with one per thread.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND EXISTS ${root}/lib/libLLVMAMDGPUDisassembler.a)
