@@ -19,6 +19,7 @@
 #include <optional>
 #include <stdexcept>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "helper/requests.hpp"
@@ -33,15 +34,32 @@ struct SilentDiagnostics final : llvm::DiagnosticHandler {
   bool handleDiagnostics(const llvm::DiagnosticInfo& /*diagnostic*/) override { return true; }
 };
 
+std::shared_ptr<llvm::LLVMContext> new_context(bool with_names) {
+  auto context = std::make_shared<llvm::LLVMContext>();
+  context->setDiscardValueNames(!with_names);
+  context->setDiagnosticHandler(std::make_unique<SilentDiagnostics>());
+  return context;
+}
+
+// A context numbers the structs that share a name, and the name of an intrinsic may hold that of a struct.
+bool names_struct(const llvm::Function& function) {
+  return function.isIntrinsic() && function.getName().contains("s_");
+}
+
 class ParsedAir {
  public:
-  // The names of local values are only for printing.
+  // The names of local values are only for printing. Without them, modules share a context for a while, and find most
+  // of their types, constants and attributes in it. Nothing in a reply may depend on that.
   ParsedAir(std::string_view bitcode, bool with_names) : bitcode_(bitcode), has_names_(with_names) {
-    context_.setDiscardValueNames(!with_names);
-    context_.setDiagnosticHandler(std::make_unique<SilentDiagnostics>());
-    auto module = llvm::parseBitcodeFile(llvm::MemoryBufferRef(bitcode_, ""), context_);
-    if (!module) throw std::runtime_error("LLVM cannot read its bitcode: " + llvm::toString(module.takeError()));
-    module_ = std::move(*module);
+    constexpr std::size_t kBitcodeBytesInContext = std::size_t{1} << 20;
+    static std::shared_ptr<llvm::LLVMContext> shared;
+    static std::size_t shared_bytes = 0;
+    if (with_names || !shared || shared_bytes > kBitcodeBytesInContext || !try_in(std::exchange(shared, nullptr))) {
+      shared_bytes = 0;
+      parse_in(new_context(with_names));
+    }
+    shared_bytes += bitcode.size();
+    shared = with_names ? nullptr : context_;
   }
 
   // A .air file is asked about once for each of its kernels.
@@ -54,6 +72,7 @@ class ParsedAir {
   }
 
   [[nodiscard]] llvm::Module& module() const { return *module_; }
+  [[nodiscard]] std::size_t bitcode_bytes() const { return bitcode_.size(); }
 
   // Attributes and metadata get their numbers as they are printed, so all functions are, in their order.
   std::string_view text_of(const llvm::Function& function) {
@@ -69,9 +88,23 @@ class ParsedAir {
   }
 
  private:
+  void parse_in(std::shared_ptr<llvm::LLVMContext> context) {
+    module_.reset();
+    context_ = std::move(context);
+    auto module = llvm::parseBitcodeFile(llvm::MemoryBufferRef(bitcode_, ""), *context_);
+    if (!module) throw std::runtime_error("LLVM cannot read its bitcode: " + llvm::toString(module.takeError()));
+    module_ = std::move(*module);
+  }
+
+  // Whether the module is as it would be in a context of its own.
+  bool try_in(std::shared_ptr<llvm::LLVMContext> context) {
+    parse_in(std::move(context));
+    return std::none_of(module_->begin(), module_->end(), names_struct);
+  }
+
   std::string bitcode_;
   bool has_names_;
-  llvm::LLVMContext context_;
+  std::shared_ptr<llvm::LLVMContext> context_;
   std::unique_ptr<llvm::Module> module_;
   std::map<const llvm::Function*, std::string> texts_;
 };
@@ -183,9 +216,7 @@ class AirCodeWriter {
   void write(const llvm::Function& root, std::string& reply) {
     const std::vector<const llvm::Function*> functions = callers_before_callees(root);
     std::string function_records;
-    unsigned most_values = 0;
-    for (const llvm::Function* function : functions) most_values += function->getInstructionCount();
-    values_.reserve(most_values);
+    values_.reserve(static_cast<unsigned>(std::min(air_.bitcode_bytes() / kBitcodeBytesForValue, kMostValuesForeseen)));
     for (const llvm::Function* function : functions) {
       append_record(function_records, AirFunction{name(function->getName()), counts_.instructions});
       number(*function);
@@ -281,6 +312,10 @@ class AirCodeWriter {
     if (is_new) append_record(locations_, record);
     return places_[place] = entry->second;
   }
+
+  // Counting the values first would take longer than a guess that is wrong.
+  static constexpr std::size_t kBitcodeBytesForValue = 16;
+  static constexpr std::size_t kMostValuesForeseen = 4096;
 
   ParsedAir& air_;
   bool with_text_;

@@ -118,6 +118,17 @@ def test_a_body_that_llvm_refuses_hides_no_other(sassscope, tmp_path):
     assert re.search(r"> bad: LLVM cannot read its bitcode", done.stderr)
 
 
+def test_the_mix_of_a_module_does_not_depend_on_those_before_it(sassscope, tmp_path):
+    def with_struct(name, members):
+        body = "%known = call i1 @llvm.is.constant.s_pairs(%pair zeroinitializer)\n  ret void"
+        declared = f"%pair = type {{ {members} }}\ndeclare i1 @llvm.is.constant.s_pairs(%pair)\n"
+        return tiny(name).replace("define", declared + "define").replace("ret void", body)
+
+    (path := tmp_path / "input").write_bytes(library(one=with_struct("one", "i8"), two=with_struct("two", "i16, i16")))
+    rows = sassscope.json("list", path, "--mix", "-j1")["kernels"]
+    assert [row["opcodes"] for row in rows] == [{"llvm.is.constant.s_pairs": 1, "ret": 1}] * 2
+
+
 def assert_real_library_is_read(sassscope, path, functions):
     rows, texts = assert_equal_to_llvm_dis(sassscope, path, {name: tags[b"module"] for name, tags in functions.items()})
     for name, tags in functions.items():
