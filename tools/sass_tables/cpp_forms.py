@@ -23,8 +23,12 @@ def schedule_sets(requirements: tuple[Sequence, ...]) -> str:
         return sum(is_fine << value for value, is_fine in enumerate(fine))
 
     assert all(_choices(each)[0] & (run_mask(110, 6) | run_mask(122, 3)) for each in requirements)
-    by_stall = ",".join(str(accepted(122, stall << _FIRST_SCHEDULING_BIT)) for stall in range(32))
-    return f"{{{{{by_stall}}},{accepted(110, 0)},{accepted(113, 0)}}}"
+    by_stall = [accepted(122, stall << _FIRST_SCHEDULING_BIT) for stall in range(32)]
+    writes, reads = accepted(110, 0), accepted(113, 0)
+    sets = (
+        each * (reads >> read & writes >> write & 1) for read in range(8) for write in range(8) for each in by_stall
+    )
+    return f"{{{{{','.join(map(str, sets))}}}}}"
 
 
 @cache

@@ -4,9 +4,9 @@
 #include <bit>
 #include <cstddef>
 #include <cstring>
-#include <type_traits>
 
 #include "base/system/spare_buffer.hpp"
+#include "isa/sass/filling.hpp"
 #include "isa/sass/shape_cache.hpp"
 #include "isa/sass/tables.hpp"
 
@@ -16,60 +16,6 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 std::uint64_t ones(unsigned width) { return (std::uint64_t{1} << width) - 1; }
-
-Scheduling scheduling_of(std::uint64_t high) {
-  const auto bits = [high](unsigned shift, unsigned mask) {
-    return static_cast<std::uint8_t>((high >> (kStallShift + shift)) & mask);
-  };
-  const bool yield = (high & kNoYield) == 0;
-  return {.stall = bits(0, 0xF),
-          .yield = yield,
-          .write_barrier = bits(5, 7),
-          .read_barrier = bits(8, 7),
-          .wait_mask = bits(11, 0x3F),
-          .reuse = yield ? std::uint8_t{0} : bits(17, 0xF)};
-}
-
-void fill_unusual(const Shape& shape, const Word& word, Instruction& out) {
-  for (std::size_t at = Shape::kUsualOperands; at < out.operand_count; ++at)
-    out.operand_slots[at] = shape.instruction.operand_slots[at];
-  for (const BitTerm& term : shape.more_terms) {
-    std::int64_t& value = out.operand_slots[term.operand].value;
-    value = sum_of(value, term.of(word));
-  }
-  for (Operand& operand : std::span(out.operand_slots).first(out.operand_count)) {
-    if (operand.kind == OperandKind::CodeAddress)
-      operand.value = sum_of(operand.value, out.address + kInstructionBytes);
-  }
-}
-
-[[gnu::always_inline]] inline void fill_shape(const Shape& shape, const Word& word, std::uint32_t address,
-                                              Instruction& out) {
-  static_assert(std::is_trivially_copyable_v<Instruction>);
-  constexpr std::size_t kUsualBytes = offsetof(Instruction, operand_slots) + (Shape::kUsualOperands * sizeof(Operand));
-  std::memcpy(static_cast<void*>(&out), &shape.instruction, kUsualBytes);
-  out.bits = word;
-  out.address = address;
-  out.scheduling = scheduling_of(word[1]);
-  out.guard = guard_of(guard_bits(word, shape.guard_mask), out.guard.uniform);
-  for (const BitTerm& term : shape.terms) {
-    out.operand_slots[term.operand].value = sum_of(shape.instruction.operand_slots[term.operand].value, term.of(word));
-  }
-  if (!shape.is_usual) fill_unusual(shape, word, out);
-}
-
-// Converts to its instruction, which lets a vector construct that in place without clearing or copying all of it.
-struct PendingInstruction {
-  const Shape& shape;
-  const Word& word;
-  std::uint32_t address;
-
-  [[gnu::always_inline]] operator Instruction() const {  // NOLINT(google-explicit-constructor)
-    Instruction instruction;
-    fill_shape(shape, word, address, instruction);
-    return instruction;
-  }
-};
 
 }  // namespace
 

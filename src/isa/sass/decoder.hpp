@@ -28,7 +28,6 @@ struct SpelledInstruction {
   std::uint16_t size = 0;
   std::uint8_t guard_size = 0;  // With the space after it.
   Operation operation = Operation::Unknown;
-  bool refers = false;  // It is unknown, reads constant memory, has a code address, or is an indirect branch or call.
 };
 
 // The tables of one target. Cheap to copy, and safe to share between threads.
@@ -48,8 +47,10 @@ class Decoder {
   void decode(std::span<const std::uint8_t> code, std::vector<Instruction>& out) const;
 
   // Appends the text of each instruction to `letters`, and replaces the contents of `out`. It is what `sass::text`
-  // gives.
-  void spell(std::span<const std::uint8_t> code, TextBuffer& letters, std::vector<SpelledInstruction>& out) const;
+  // gives. `referring` gets those that are unknown, read constant memory, have a code address, or are an indirect
+  // branch or call.
+  void spell(std::span<const std::uint8_t> code, TextBuffer& letters, std::vector<SpelledInstruction>& out,
+             std::vector<Instruction>& referring) const;
 
  private:
   explicit Decoder(const std::uint16_t* forms) : forms_(forms) {}

@@ -39,10 +39,14 @@ inline constexpr auto kRegisterNames = [] {
   return names;
 }();
 
-inline char* write_register(OperandKind kind, std::size_t number, char* out) {
-  const RegisterName& name = kRegisterNames[static_cast<std::size_t>(kind)][number & kFixedName];
+inline char* write_name(const RegisterName& name, char* out) {
+  const std::size_t length = name.length;
   std::memcpy(out, &name, sizeof name);
-  return out + name.length;
+  return out + length;
+}
+
+inline char* write_register(OperandKind kind, std::size_t number, char* out) {
+  return write_name(kRegisterNames[static_cast<std::size_t>(kind)][number & kFixedName], out);
 }
 
 inline char* write_value(const Operand& operand, char* out) {

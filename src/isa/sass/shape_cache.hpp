@@ -19,9 +19,8 @@ inline constexpr std::uint64_t kNoYield = std::uint64_t{1} << (109 - 64);
 inline constexpr std::uint64_t kReuseFlags = std::uint64_t{0xF} << kReuseShift;
 
 inline bool accepts(const tables::Schedule& schedule, std::uint64_t high) {
-  const auto allows = [high](unsigned set, unsigned shift) { return (set >> ((high >> shift) & 7)) & 1; };
-  return (allows(schedule.reuse_by_stall[(high >> kStallShift) & 31], kReuseShift) &
-          allows(schedule.write_barriers, kStallShift + 5) & allows(schedule.read_barriers, kStallShift + 8)) != 0;
+  const unsigned reuse_set = schedule.reuse_sets[(high >> kStallShift) % schedule.reuse_sets.size()];
+  return ((reuse_set >> ((high >> kReuseShift) & 7)) & 1) != 0;
 }
 
 // In an instruction that yields, the reuse bits are no flags of its operands.

@@ -39,11 +39,9 @@ struct Form {
   GuardFile guard;
 };
 
-// The scheduling bits that a form accepts, as bit sets.
+// The scheduling bits that a form accepts.
 struct Schedule {
-  std::array<std::uint8_t, 32> reuse_by_stall;  // Bits 122-124, by bits 105-109.
-  std::uint8_t write_barriers;
-  std::uint8_t read_barriers;
+  std::array<std::uint8_t, 2048> reuse_sets;  // A bit for each value of bits 122-124, by bits 105-115.
 };
 
 struct Layout {

@@ -24,7 +24,9 @@ class SassNamer {
     return relocations_.empty() ? UINT64_MAX : relocations_[0].offset / sass::kInstructionBytes;
   }
 
-  void name(std::uint32_t line, const Reference& reference) {
+  void name(const Instruction& instruction) {
+    const auto line = static_cast<std::uint32_t>(instruction.address / sass::kInstructionBytes);
+    const Reference reference(instruction);
     const NamedRange* relocation = next_relocated() <= line ? relocations_.data() : nullptr;
     while (next_relocated() <= line) relocations_ = relocations_.subspan(1);
     const std::size_t begin = out_.size();
@@ -101,7 +103,8 @@ void add_sass_lines(const KernelStudy& study, Listing& listing) {
 
   thread_local std::vector<sass::SpelledInstruction> kept;
   std::vector<sass::SpelledInstruction>& spelled = kept;
-  decoder.spell(code, listing.letters, spelled);
+  thread_local std::vector<Instruction> referring;
+  decoder.spell(code, listing.letters, spelled, referring);
   listing.lines.resize(spelled.size());
   std::size_t end = 0;  // Of the last that is no NOP.
   std::size_t unknown = 0;
@@ -117,10 +120,16 @@ void add_sass_lines(const KernelStudy& study, Listing& listing) {
 
   if (listing.options.names) {
     SassNamer namer(study, listing);
-    for (std::uint32_t index = 0; const sass::SpelledInstruction& each : std::span(spelled).first(listing.shown())) {
-      if (each.refers || namer.next_relocated() <= index) namer.name(index, Reference(decoded(index)));
-      ++index;
+    const auto name_relocated_before = [&](std::size_t line) {
+      for (std::uint64_t next = 0; (next = namer.next_relocated()) < line;) namer.name(decoded(next));
+    };
+    for (const Instruction& each : referring) {
+      const std::size_t line = each.address / sass::kInstructionBytes;
+      if (line >= listing.shown()) break;
+      name_relocated_before(line);
+      namer.name(each);
     }
+    name_relocated_before(listing.shown());
     namer.add_labels();
   }
   for (std::size_t index = 0; listing.options.scheduling && index < spelled.size(); ++index) {

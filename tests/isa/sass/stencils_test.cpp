@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 
 #include "base/text_buffer.hpp"
@@ -28,16 +29,21 @@ TEST(Stencils, AgreeWithTheFormatter) {
     kernel.target.sm = sms[random() % sms.size()];
     kernel.code = Bytes({reinterpret_cast<const std::uint8_t*>(words.data()), original.size()});
     std::vector<Instruction> expected;
+    std::vector<Instruction> referring;
     TextBuffer letters;
     std::vector<sass::SpelledInstruction> spelled;
     if (const auto decoder = sass::Decoder::for_sm(kernel.target.sm)) {
       decoder->decode(kernel.code.span(), expected);
-      decoder->spell(kernel.code.span(), letters, spelled);
+      decoder->spell(kernel.code.span(), letters, spelled, referring);
     }
     ASSERT_EQ(spelled.size(), words.size());
     for (std::size_t index = 0; index < expected.size(); ++index) {
       ASSERT_EQ(letters.text().substr(spelled[index].begin, spelled[index].size), sass::text(expected[index]));
     }
+    for (const Instruction& each : referring)
+      ASSERT_EQ(sass::text(each), sass::text(expected.at(each.address / sass::kInstructionBytes)));
+    const auto has_target = [](const Instruction& each) { return each.code_address() != nullptr; };
+    ASSERT_EQ(std::ranges::count_if(referring, has_target), std::ranges::count_if(expected, has_target));
   }
 }
 
