@@ -204,22 +204,18 @@ const LoopForest& KernelStudy::forest() const {
   return kept(forest_, [this] { return LoopForest(cfg(), code().instructions(), code().semantics()); });
 }
 
-const Mix& KernelStudy::mix() const {
-  const auto mnemonic = [this](std::uint16_t opcode) { return code_.mnemonic(opcode); };
-  return kept(mix_, [&] { return count_mix(code().instructions(), cfg(), forest(), code().semantics(), mnemonic); });
-}
-
-const LoopNesting& KernelStudy::nesting() const {
-  return kept(nesting_, [this] {
-    LoopNesting counts{static_cast<std::uint32_t>(forest().loops().size())};
-    for (const Loop& loop : forest().loops()) counts.depth = std::max(counts.depth, loop.depth);
-    return counts;
+const KernelStudy::Census& KernelStudy::census() const {
+  if (census_) return *census_;
+  census_ = shared_by_equal_code<Census>([this] {
+    const auto mnemonic = [this](std::uint16_t opcode) { return code_.mnemonic(opcode); };
+    Census made{count_mix(code().instructions(), cfg(), forest(), code().semantics(), mnemonic)};
+    made.nesting.loops = static_cast<std::uint32_t>(forest().loops().size());
+    for (const Loop& loop : forest().loops()) made.nesting.depth = std::max(made.nesting.depth, loop.depth);
+    if (!code().is_ir())
+      made.spill_bytes = local_ ? local_->own : count_spills(code().instructions(), code().notes(), code().semantics());
+    return made;
   });
-}
-
-const SpillBytes& KernelStudy::spill_bytes() const {
-  if (local_ && !code().is_ir()) return local_->own;
-  return kept(spill_bytes_, [this] { return count_spills(code().instructions(), code().notes(), code().semantics()); });
+  return *census_;
 }
 
 const std::vector<Call>& KernelStudy::calls() const {

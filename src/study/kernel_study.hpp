@@ -55,7 +55,7 @@ class KernelStudy {
     const KernelRun* run = nullptr;  // Of a kernel from a recording: another group of launches than its longest.
     bool only_finding_places =
         false;  // Of a finding, only its type and source line are wanted. Minor ones must be kept.
-    EqualCode* equal_code = nullptr;  // With it, kernels that have the same code share their findings.
+    EqualCode* equal_code = nullptr;  // With it, kernels that have the same code share their mix and findings.
   };
   KernelStudy(const Kernel& subject, const ModuleStudy& shared, const Options& options);
   KernelStudy(const KernelStudy&) = delete;
@@ -82,9 +82,9 @@ class KernelStudy {
   [[nodiscard]] const Program& program() const;
   [[nodiscard]] const LineTable& lines() const;
   // These three build no `program`, so a whole library can be listed with them.
-  [[nodiscard]] const Mix& mix() const;
-  [[nodiscard]] const LoopNesting& nesting() const;
-  [[nodiscard]] const SpillBytes& spill_bytes() const;  // As `local().own`.
+  [[nodiscard]] const Mix& mix() const { return census().mix; }
+  [[nodiscard]] const LoopNesting& nesting() const { return census().nesting; }
+  [[nodiscard]] const SpillBytes& spill_bytes() const { return census().spill_bytes; }  // As `local().own`.
 
   [[nodiscard]] const std::vector<Call>& calls() const;
   [[nodiscard]] const Frequency& frequency() const;
@@ -168,6 +168,12 @@ class KernelStudy {
     bool cautious = false;
   };
   [[nodiscard]] const Verdict& verdict() const;
+  struct Census {
+    Mix mix;
+    LoopNesting nesting;
+    SpillBytes spill_bytes;
+  };
+  [[nodiscard]] const Census& census() const;
   [[nodiscard]] const std::optional<WideHash>& code_hash() const;  // Empty if it shares nothing.
   [[nodiscard]] std::shared_ptr<const void> shared(std::string_view question, std::uint64_t variant,
                                                    const std::function<std::shared_ptr<const void>()>& make) const;
@@ -189,9 +195,7 @@ class KernelStudy {
   mutable std::optional<LoopForest> forest_;
   mutable std::optional<LineTable> lines_;
   mutable std::optional<std::optional<std::vector<Parameter>>> parameters_;
-  mutable std::optional<Mix> mix_;
-  mutable std::optional<LoopNesting> nesting_;
-  mutable std::optional<SpillBytes> spill_bytes_;
+  mutable std::shared_ptr<const Census> census_;
   mutable std::optional<std::vector<Call>> calls_;
   mutable std::optional<Frequency> frequency_;
   mutable std::optional<Chains> chains_;

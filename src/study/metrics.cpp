@@ -40,7 +40,7 @@ Figure of_nesting(const KernelStudy& study) {
 
 template <auto kField>
 Figure of_spills(const KernelStudy& study) {
-  return study.code().is_ir() ? Figure() : as_figure(study.spill_bytes().*kField);
+  return is_machine_code(study.kernel.module->format()) ? as_figure(study.spill_bytes().*kField) : Figure();
 }
 
 // NOLINTBEGIN(bugprone-unchecked-optional-access): their group has one.

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <iterator>
+#include <ranges>
+#include <tuple>
 #include <utility>
 
-#include "base/sorting.hpp"
 #include "base/text.hpp"
 #include "report/csv_writer.hpp"
 #include "report/format_in_order.hpp"
@@ -34,11 +36,15 @@ Cell opcode_list_cell(const results::Kernel& kernel) {
 Cell most_common_opcodes_cell(const results::Kernel& kernel) {
   constexpr std::size_t kShown = 3;
   if (!kernel.opcodes || !*kernel.opcodes) return {};
-  results::ByName<std::uint32_t> opcodes = **kernel.opcodes;
-  sort_stably(opcodes, std::greater(), [](const auto& opcode) { return opcode.second; });
+  using Entry = results::ByName<std::uint32_t>::value_type;
+  const auto precedes = [](const Entry* a, const Entry* b) { return std::tie(b->second, a) < std::tie(a->second, b); };
+  const auto address = [](const Entry& entry) { return &entry; };
+  std::array<const Entry*, kShown> most{};
+  std::ranges::partial_sort_copy(std::views::transform(**kernel.opcodes, address), most, precedes);
   std::string text;
-  for (const auto& [name, count] : std::span(opcodes).first(std::min(kShown, opcodes.size()))) {
-    text += (text.empty() ? "" : ", ") + name + " " + std::to_string(count);
+  for (const Entry* entry : most) {
+    if (entry == nullptr) break;
+    text.append(text.empty() ? "" : ", ").append(entry->first).append(" ").append(std::to_string(entry->second));
   }
   return text;
 }

@@ -30,6 +30,20 @@ def test_resources_and_opcodes_equal_cuobjdumps(sassscope, arch):
     assert all(row["instructions"] == sum(row["opcodes"].values()) for row in rows)
 
 
+def test_kernels_share_their_mix_only_if_their_code_is_the_same(sassscope, tmp_path):
+    operators = {"add": "+", "add_again": "+", "multiply": "*"}
+    kernels = (
+        f'extern "C" __global__ void {name}(float* x) {{ x[0] {sign}= x[1]; }}\n' for name, sign in operators.items()
+    )
+    (source := tmp_path / "twins.cu").write_text("".join(kernels))
+    cubin = compile_cuda(source, "-cubin", "-arch=sm_90")
+    rows = sassscope.json("list", cubin, "--mix", "-j1")["kernels"]
+    assert [(row["name"], row["opcodes"]) for row in rows] == opcode_counts(cubin)
+    assert {(row["fma_chain_depth"], row["loads"], row["stores"], row["spill_load_bytes"]) for row in rows} == {
+        (1, 2, 1, 0)
+    }
+
+
 def test_figures_follow_from_the_source(sassscope):
     rows = by_name(sassscope.json("list", resources_cubin()))
     assert len(rows) == RESOURCES_KERNELS

@@ -26,11 +26,18 @@ constexpr std::size_t depth_index(Slot slot) {
          (slot < kFirstPredicateSlot ? slot + kFirstAccumulatorSlot - kFirstPredicateSlot : slot - kFirstPredicateSlot);
 }
 
-// Of its first register.
+// Of its first register. It means nothing for an operand that is no register.
 std::size_t depth_index(const Operand& operand) {
-  if (operand.kind != OperandKind::Register) return depth_index(slot_of(operand));
+  static constexpr std::array<std::uint32_t, static_cast<std::size_t>(OperandKind::CodeAddress) + 1> kFirst = {
+      depth_index(0),
+      depth_index(kFirstUniformSlot),
+      depth_index(kFirstPredicateSlot),
+      depth_index(kFirstUniformPredicateSlot),
+      depth_index(kFirstBarrierSlot),
+      depth_index(kFirstAccumulatorSlot)};
   const auto number = static_cast<Slot>(operand.value);
-  return number + (number < kFirstVirtualRegister ? depth_index(0) : kNoChainYet);
+  const std::size_t first = kFirst[static_cast<std::size_t>(operand.kind)];
+  return number + (number < kFirstVirtualRegister ? first : kNoChainYet);
 }
 
 void merge_depths(Depths& into, const Depths& other) {

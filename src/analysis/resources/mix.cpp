@@ -2,30 +2,31 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "analysis/cost/fma_depth.hpp"
 
 namespace sassscope {
 namespace {
 
-void count_access(const Instruction& instruction, std::vector<Mix::Access>& accesses) {
+void count_access(const Instruction& instruction, std::uint32_t count, std::vector<Mix::Access>& accesses) {
   const Mix::Access access{instruction.operation == Operation::Store, instruction.space, instruction.access_bytes};
   const auto kind = [](const Mix::Access& entry) { return std::tuple(entry.store, entry.space, entry.bytes); };
   auto place = std::ranges::lower_bound(accesses, kind(access), {}, kind);
   if (place == accesses.end() || kind(*place) != kind(access)) place = accesses.insert(place, access);
-  ++place->count;
+  place->count += count;
 }
 
 // Returns whether the instruction is of a class that `Mix` counts.
-bool count_class(const Instruction& instruction, Mix& mix) {
+bool count_class(const Instruction& instruction, std::uint32_t count, Mix& mix) {
   if (instruction.operation == Operation::Load || instruction.operation == Operation::Store) {
-    count_access(instruction, mix.accesses);
+    count_access(instruction, count, mix.accesses);
   } else if (instruction.flow == Flow::Branch || instruction.flow == Flow::IndirectBranch) {
-    ++mix.branches;
+    mix.branches += count;
   } else if (instruction.operation == Operation::Barrier) {
-    ++mix.barriers;
+    mix.barriers += count;
   } else {
-    if (!instruction.known()) ++mix.unknown;
+    if (!instruction.known()) mix.unknown += count;
     return false;
   }
   return true;
@@ -36,6 +37,41 @@ std::uint32_t elements_of(const Instruction& instruction, const Semantics& seman
   const bool packable = instruction.precision == Precision::Half && instruction.operation <= Operation::FloatAdd;
   const std::uint32_t each = instruction.operation == Operation::FloatFma ? 2 : 1;
   return std::max<std::uint32_t>(instruction.elements, packable ? semantics.arithmetic(instruction) / each : 0);
+}
+
+// Instructions that count alike.
+struct AlikeGroup {
+  std::uint64_t key = 0;
+  const Instruction* first = nullptr;
+  std::uint32_t count = 0;
+};
+
+// All that `count_mix` looks at.
+std::uint64_t alike_key(const Instruction& instruction, const Semantics& semantics) {
+  std::uint64_t key = instruction.opcode;
+  const auto add = [&key](auto... bytes) { ((key = key << 8U | static_cast<std::uint8_t>(bytes)), ...); };
+  const unsigned guard = instruction.guard.index | (instruction.guard.inverted ? 8U : 0U);
+  add(instruction.operation, instruction.space, instruction.access_bytes, instruction.flow,
+      elements_of(instruction, semantics), ((guard + 1) >> 4U) | (instruction.co_issued ? 2U : 0U));
+  return key;
+}
+
+// Telling classes apart takes branches that are hard to predict, so it is done once for each group. Now and then two
+// groups have the same key.
+void group_alike(std::span<const Instruction> code, const Semantics& semantics, std::vector<AlikeGroup>& groups) {
+  constexpr unsigned kPlaceBits = 9;
+  std::array<std::uint32_t, std::size_t{1} << kPlaceBits> places{};
+  groups.assign(1, {.key = UINT64_MAX});  // Where an empty place points.
+  for (const Instruction& instruction : code) {
+    const std::uint64_t key = alike_key(instruction, semantics);
+    std::uint32_t& place = places[(key * 0x9E3779B97F4A7C15U) >> (64 - kPlaceBits)];
+    if (groups[place].key != key) {
+      place = static_cast<std::uint32_t>(groups.size());
+      groups.push_back({key, &instruction});
+    }
+    ++groups[place].count;
+  }
+  groups.erase(groups.begin());
 }
 
 }  // namespace
@@ -60,36 +96,25 @@ std::uint32_t Mix::stores() const {
 
 Mix count_mix(std::span<const Instruction> code, const Cfg& cfg, const LoopForest& forest, const Semantics& semantics,
               const std::function<std::string_view(std::uint16_t opcode)>& mnemonic) {
-  constexpr std::size_t kUsualOpcodes = 48;
-  struct Counted {  // Quicker to sort than a `Mix::Opcode`.
-    std::string_view name;
-    std::uint32_t count = 0;
-    bool classified = true;
-  };
+  thread_local std::vector<AlikeGroup> groups;
+  group_alike(code, semantics, groups);
+  std::ranges::sort(groups, {}, &AlikeGroup::key);
   Mix mix;
-  std::vector<Counted> opcodes;
-  opcodes.reserve(kUsualOpcodes);
-  std::vector<std::uint32_t> places(256);  // By opcode: one more than its place in `opcodes`.
+  thread_local std::vector<Mix::Opcode> opcodes;
+  opcodes.clear();
   bool has_chains = false;
-  for (const Instruction& instruction : code) {
-    if (instruction.opcode >= places.size()) places.resize(instruction.opcode + std::size_t{1});
-    std::uint32_t& place = places[instruction.opcode];
-    if (place == 0) {
-      opcodes.push_back({mnemonic(instruction.opcode)});
-      place = static_cast<std::uint32_t>(opcodes.size());
-    }
-    Counted& opcode = opcodes[place - 1];
-    ++opcode.count;
-    has_chains |= lengthens_fma_chain(instruction);
-    ++(instruction.co_issued ? mix.dual_issued : mix.instructions);
-    if (instruction.guard.never() && instruction.known()) continue;  // ptxas pads with loads that never run.
-    mix.operations[static_cast<std::size_t>(instruction.operation)] += elements_of(instruction, semantics);
-    if (!count_class(instruction, mix)) opcode.classified = false;
+  for (std::optional<std::uint16_t> last_opcode; const auto& [key, first, count] : groups) {
+    if (std::exchange(last_opcode, first->opcode) != first->opcode) opcodes.push_back({mnemonic(first->opcode)});
+    opcodes.back().count += count;
+    has_chains |= lengthens_fma_chain(*first);
+    (first->co_issued ? mix.dual_issued : mix.instructions) += count;
+    if (first->guard.never() && first->known()) continue;  // ptxas pads with loads that never run.
+    mix.operations[static_cast<std::size_t>(first->operation)] += count * elements_of(*first, semantics);
+    if (!count_class(*first, count, mix)) opcodes.back().classified = false;
   }
   // Names differ within a letter or two, so this is quicker than memcmp.
-  std::ranges::sort(opcodes, std::ranges::lexicographical_compare, &Counted::name);
-  mix.opcodes.reserve(opcodes.size());
-  for (const auto& [name, count, classified] : opcodes) mix.opcodes.push_back({std::string(name), count, classified});
+  std::ranges::sort(opcodes, std::ranges::lexicographical_compare, &Mix::Opcode::name);
+  mix.opcodes = opcodes;
   if (mix.unknown == 0) mix.fma_chain_depth = has_chains ? fma_chain_depth(code, cfg, forest, semantics) : 0;
   return mix;
 }

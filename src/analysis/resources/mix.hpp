@@ -6,7 +6,6 @@
 #include <functional>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,7 +18,7 @@ namespace sassscope {
 
 struct Mix {
   struct Opcode {
-    std::string name;  // The base mnemonic.
+    std::string_view name;  // The base mnemonic, which is valid for ever.
     std::uint32_t count = 0;
     bool classified = true;  // Every one of them that can run is also among the accesses, the branches or the barriers.
   };

@@ -193,7 +193,7 @@ class ComparedRows {
     for (const ComparedColumn& column : columns_) {
       if (!column.mix) continue;
       for (const Mix::Opcode& opcode : column.mix->opcodes) {
-        if (!opcode.classified && !shown_opcodes_.contains(opcode.name)) names.insert(opcode.name);
+        if (!opcode.classified && !shown_opcodes_.contains(opcode.name)) names.emplace(opcode.name);
       }
     }
     for (const std::string& name : names) {
@@ -207,7 +207,7 @@ class ComparedRows {
   }
 
   std::span<const ComparedColumn> columns_;
-  std::set<std::string> shown_opcodes_;
+  std::set<std::string, std::less<>> shown_opcodes_;
 };
 
 // A row for each name in the mix of some column's hot loop, the most common first.

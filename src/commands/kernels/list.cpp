@@ -216,9 +216,8 @@ class KernelLister {
     std::vector<Listed> held;
     sink_ ? streamed.reserve(batch.kernels.size()) : held.reserve(batch.kernels.size());
     for (const Kernel* kernel : batch.kernels) {
-      const KernelStudy study(
-          *kernel, batch.shared,
-          {.launch = query_.metrics.launch, .with_text = false, .equal_code = options_.page ? &equal_code_ : nullptr});
+      const KernelStudy study(*kernel, batch.shared,
+                              {.launch = query_.metrics.launch, .with_text = false, .equal_code = &equal_code_});
       results::Kernel row = measure_kernel(batch, study, query_.metrics);
       const auto holds = [&row](const ListCondition& condition) { return condition.holds(row); };
       if (!std::ranges::all_of(query_.conditions, holds)) continue;
@@ -290,7 +289,7 @@ class KernelLister {
   const ListQuery query_;
   const ListField order_;  // The one that was asked for, or else that of a summary.
   const KernelSink sink_;
-  EqualCode equal_code_;  // Only the findings of a page take longer than hashing and keeping them.
+  EqualCode equal_code_;
 
   // Only commits touch these.
   std::size_t count_ = 0;

@@ -292,14 +292,19 @@ Producer Cubin::producer() const {
 }
 
 std::vector<Parameter> Cubin::parameters(const Kernel& kernel) const {
-  std::vector<Parameter> found;
-  for_each_attribute(attributes(kernel), [&found](const NvAttribute& attribute) {
+  constexpr std::size_t kUsualParameters = 32;
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> places;  // Quicker to sort than a `Parameter`.
+  places.reserve(kUsualParameters);
+  for_each_attribute(attributes(kernel), [&places](const NvAttribute& attribute) {
     if (attribute.id != NvAttribute::kParameter && attribute.id != NvAttribute::kLargeParameter) return;
     const std::uint32_t packed = attribute.payload.u32(8);
-    found.push_back(
-        {attribute.payload.u16(6), attribute.id == NvAttribute::kParameter ? packed >> 18U : packed & 0xFFFFU});
+    places.emplace_back(attribute.payload.u16(6),
+                        attribute.id == NvAttribute::kParameter ? packed >> 18U : packed & 0xFFFFU);
   });
-  std::ranges::sort(found, {}, &Parameter::offset);
+  std::ranges::sort(places);
+  std::vector<Parameter> found;
+  found.reserve(places.size());
+  for (const auto& [offset, size] : places) found.push_back({offset, size});
   return found;
 }
 

@@ -36,16 +36,18 @@ bool read_spill_annotations(Bytes payload, CodeNotes& notes) {
 
 // ptxas 12.6 annotates spills, and 12.4 does not.
 bool annotates_spills(const Producer& producer) {
-  const std::vector<std::string_view> parts = split(producer.version, '.');
-  if (parts.size() < 2) return false;
-  return std::pair(parse_unsigned(parts[0]).value_or(0), parse_unsigned(parts[1]).value_or(0)) >=
+  const std::string_view version = producer.version;
+  const std::size_t dot = version.find('.');
+  if (dot == std::string_view::npos) return false;
+  const std::string_view minor = version.substr(dot + 1, version.find('.', dot + 1) - dot - 1);
+  return std::pair(parse_unsigned(version.substr(0, dot)).value_or(0), parse_unsigned(minor).value_or(0)) >=
          std::pair<std::uint64_t, std::uint64_t>(12, 6);
 }
 
 bool is_debug_build(const Cubin& cubin, const Producer& producer) {
   if (!producer.options.empty()) {
-    const std::vector<std::string_view> options = split(producer.options, ' ');
-    return std::ranges::count(options, "-g") + std::ranges::count(options, "--device-debug") != 0;
+    const std::string options = ' ' + producer.options + ' ';
+    return contains(options, " -g ") || contains(options, " --device-debug ");
   }
   // The old layout records no options. Only -G writes the sections that tell a debugger where registers went.
   constexpr std::size_t kDebugSectionsEnd = 64;  // They come first, and a search of all would be quadratic.
