@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
+#include <cstring>
 #include <utility>
 
 #include "base/error.hpp"
@@ -49,6 +51,7 @@ std::optional<std::string> unexpanded_source(CommandLine preprocessor) {
 struct CompileIdentity {
   std::string key;
   std::vector<std::string> files;  // Those that the steps name, such as option files.
+  bool preprocesses_once = false;  // With a preprocessor that takes GCC's options.
 };
 
 // We ask the compiler what it would run and what those programs would be given, and so need not know which variables,
@@ -78,7 +81,8 @@ std::optional<CompileIdentity> identify_compile(const CompilerRun& run, const st
       if (result.status != 0 || result.out.empty()) return std::nullopt;
       parts.push_back(content_hash(without_folders(std::move(result.out))));
     }
-    return CompileIdentity{without_folders(join(parts, std::string_view("\0", 1))), files_named_by(dry_run->steps)};
+    return CompileIdentity{without_folders(join(parts, std::string_view("\0", 1))), files_named_by(dry_run->steps),
+                           dry_run->gnu_preprocessors && dry_run->preprocessors.size() == 1};
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -148,6 +152,11 @@ CompileResult run_compiler(const CompileJob& job, CompilerRun run, const std::fu
   const std::string marker = join_path(folder.path(), "started");
   write_file(marker, "");
   command.insert(command.end(), {"-o", output});
+  // For its own -MD, nvcc also preprocesses the host's side, which adds a fifth to a small compile. It splits the value
+  // of -Xcompiler at commas, and hands it to a shell.
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || std::strchr("/._-", c) != nullptr; };
+  if (identity && identity->preprocesses_once && std::ranges::all_of(rule, is_plain))
+    run.rule_options = {"-Xcompiler=-MD,-MF", "-Xcompiler"};
   command.insert(command.end(), run.rule_options.begin(), run.rule_options.end());
   command.push_back(rule);
   const ProcessResult process = run_process(command);
