@@ -29,6 +29,9 @@ template <class _Tp> __device__ void _Descend() { _Visit(typename _Bare<_Tp>::_I
 template <class _Tp> __device__ void _Members();
 template <size_t _Alignment, bool _Signed, class _Tp> __device__ void _Fact(_Tp* __p) { (void)(__p + 1); }
 template <class _Name, class _Mp, class _Tp> __device__ void _Member(_Tp* __p) { (void)(__p + 1); }
+template <class _Name, class _Mp, class _Tp> struct _Ask {
+  __device__ _Ask() { _Member<_Name, _Mp, _Tp>(0); _Descend<_Mp>(); }
+};
 template <class _Tp, class _Other> __device__ void _Class(_Other, long) {}
 template <class _Tp, size_t = sizeof(_Tp)> __device__ void _Class(_If<true>, int) {
   _Fact<alignof(_Tp), false, _Tp>(0);
@@ -117,16 +120,14 @@ std::string probe_source(const std::string& source, const ProbeRequest& request)
   std::string text = fmt::format("#include \"{}\"\n{}", source, kProbeTemplates);
   std::string calls;
   for (const std::string& member : request.members) {
-    // The first is chosen where the type has such a member and it is public.
+    // The first is chosen where the type has such a member and it is public. Only its result's type is used, so the
+    // far more numerous types without that member get no code.
     text += fmt::format(
         "struct _Name_{0};\n"
-        "template <class _Tp, class _Mp = decltype(_Tp::{0})> __device__ void _At_{0}(int) {{\n"
-        "  _Member<_Name_{0}, _Mp, _Tp>(0);\n"
-        "  _Descend<_Mp>();\n"
-        "}}\n"
-        "template <class _Tp> __device__ void _At_{0}(long) {{}}\n",
+        "template <class _Tp, class _Mp = decltype(_Tp::{0})> __device__ _Ask<_Name_{0}, _Mp, _Tp> _At_{0}(int);\n"
+        "template <class _Tp> __device__ void _At_{0}(long);\n",
         member);
-    calls += fmt::format("  _At_{}<_Tp>(0);\n", member);
+    calls += fmt::format("  (void)decltype(_At_{}<_Tp>(0))();\n", member);
   }
   text += fmt::format("template <class _Tp> __device__ void _Members() {{\n{}}}\n}}\n", calls);
   text += fmt::format("__global__ void sassscope_probe_all() {{\n#line {}\n", kFirstKernelLine);

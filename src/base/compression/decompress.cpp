@@ -178,7 +178,7 @@ void inflate_pieces(Bytes packed, const std::function<bool(std::string_view)>& t
     const int status = inflate(&stream, Z_NO_FLUSH);
     if (status != Z_OK && status != Z_STREAM_END) throw Error(packed.origin(), "truncated or corrupt deflate data");
     if (!take({piece.data(), piece.size() - stream.avail_out}) || status == Z_STREAM_END) return;
-    piece.resize(kPiece);
+    piece.resize(std::min(4 * piece.size(), kPiece));
   }
 }
 

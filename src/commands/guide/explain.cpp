@@ -8,6 +8,7 @@
 #include "analysis/findings/finding.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/text/letters.hpp"
 #include "guide/instructions.hpp"
 #include "guide/names.hpp"
 #include "guide/volumes/key_terms.hpp"
@@ -153,7 +154,10 @@ std::vector<Explanation> meanings_of(const guide::Book& book, std::string_view t
   if (!has_mark) add_key_term(book, term, found);
   if (!found.empty()) return found;
 
-  const guide::KeyTerms key_terms(book);
+  // Parsing every volume is most of the work, and no title is like mere punctuation or like a long line of code.
+  constexpr std::size_t kLongestTitle = 200;
+  const bool may_be_title = term.size() <= kLongestTitle && std::ranges::any_of(term, is_ascii_letter);
+  const guide::KeyTerms key_terms(book, may_be_title ? "" : term);
   auto titled = key_terms.explain(term);
   if (titled && (!has_mark || titled->name.starts_with(term.front()))) return {std::move(*titled)};
   // In PTX any word could be a variable, but "max pooling" is no instruction.
