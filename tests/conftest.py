@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.fixtures import CACHE, ROOT, tool
+from support.fixtures import CACHE, LEAN_HEADERS, ROOT, tool
 from windows import wine
 from windows.not_on_windows import reason_to_skip
 
@@ -77,6 +77,12 @@ def pytest_runtest_setup(item):
 def sassscope(pytestconfig):
     path = Path(os.environ.get("SASSSCOPE", ROOT / "build/bin/sassscope")).resolve()
     return Program(wine.bridged(path) if pytestconfig.getoption("--wine") else path)
+
+
+@pytest.fixture
+def lean_headers(sassscope, monkeypatch):
+    """For a test that has the program compile kernels which need no more than support/lean_cuda declares."""
+    monkeypatch.setitem(sassscope.environment, "NVCC_PREPEND_FLAGS", LEAN_HEADERS)
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ the presets' unity builds do. That also finds names that would clash there. It n
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -127,6 +128,14 @@ def web_commands(files: list[Path]) -> list[list[str]]:
     return [["deno", step, "--quiet", "--config=web/deno.json", *rest] for step, *rest in steps]
 
 
+def has_no_typedef(path: Path) -> bool:
+    """clang-tidy's modernize-use-using takes a sixth of the time of all its checks."""
+    code = re.sub(r'R"(\w*)\(.*?\)\1"|//[^\n]*', "", (ROOT / path).read_text("utf-8"), flags=re.DOTALL)
+    if found := re.search(r"\btypedef\b.*", code):
+        print(f"{path}: write `using` instead of `{found[0]}`", flush=True)
+    return not found
+
+
 def run(command: list[str]) -> bool:
     done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     if done.returncode != 0:
@@ -156,7 +165,7 @@ def main(arguments: list[str]) -> int:
         commands += web_commands(files)
         commands.append([sys.executable, "tools/check_layers.py"])
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            passed = all(list(pool.map(run, commands)))
+            passed = all([*pool.map(run, commands), *map(has_no_typedef, cpp)])
     print(f"lint: {'passed' if passed else 'FAILED'}")
     return 0 if passed else 1
 

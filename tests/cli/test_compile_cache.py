@@ -7,6 +7,8 @@ import pytest
 from support.fixtures import ROOT, toolkit
 from support.llvm import llvm_tool
 
+pytestmark = pytest.mark.usefixtures("lean_headers")
+
 FAULTS = ROOT / "tests/cases/faults"
 
 

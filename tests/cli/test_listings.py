@@ -1,11 +1,12 @@
 """Listings of cuobjdump, nvdisasm and `dump` as inputs. The binary that each was made from is the reference."""
 
 import re
-import subprocess
+import shutil
+from pathlib import Path
 
 import pytest
 
-from support.fixtures import compile_cuda, tool
+from support.fixtures import compile_cuda, reference
 
 SOURCE = """
 __constant__ float table[4] = {1, 2, 3, LAST};
@@ -31,11 +32,8 @@ def build(tmp_path_factory):
     (folder / "k.cu").write_text(SOURCE)
 
     def compiled(last=4, stride=32):
-        cubin = folder / f"{last}-{stride}.cubin"
-        if not cubin.exists():
-            flags = ["-cubin", "-arch=sm_90a", f"-DLAST={last}", f"-DSTRIDE={stride}"]
-            subprocess.run([tool("nvcc"), *flags, folder / "k.cu", "-o", cubin], check=True)
-        return cubin
+        cubin = compile_cuda(folder / "k.cu", "-cubin", "-arch=sm_90a", f"-DLAST={last}", f"-DSTRIDE={stride}")
+        return Path(shutil.copy(cubin, folder / f"{last}-{stride}.cubin"))
 
     return compiled
 
@@ -43,7 +41,7 @@ def build(tmp_path_factory):
 def listed(binary, command="cuobjdump -sass", folder=None):
     program, *options = command.split()
     path = (folder or binary.parent) / f"{binary.stem}{''.join(options)}.txt"
-    path.write_bytes(subprocess.check_output([tool(program), *options, binary]))
+    path.write_text(reference(program, *options, binary))
     return path
 
 

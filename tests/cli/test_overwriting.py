@@ -10,6 +10,8 @@ import pytest
 from support.binaries import resources_cubin, resources_fatbin
 from support.fixtures import ROOT
 
+pytestmark = pytest.mark.usefixtures("lean_headers")
+
 REFUSAL = "it is an input, so -o will not overwrite it"
 
 

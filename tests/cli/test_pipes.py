@@ -11,6 +11,8 @@ from support.binaries import ar_archive, resources_cubin, resources_fatbin, reso
 from support.fixtures import ROOT
 from support.pages import everything_in
 
+pytestmark = pytest.mark.usefixtures("lean_headers")
+
 RECORDINGS = ROOT / "tests/recording/data"
 SOURCE = ROOT / "tests/fixtures/one_kernel.cu"
 

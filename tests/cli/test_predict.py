@@ -10,6 +10,8 @@ from support.amd import code_object
 from support.fixtures import ROOT, compile_cuda
 from support.recordings import DATA
 
+pytestmark = pytest.mark.usefixtures("lean_headers")
+
 SOURCE = "tests/cases/launches.cu"
 H100 = ("--gpu", "H100")
 TRANSPOSE = ("-k", "transpose", *H100, "--grid-size", "64,64", "--block-size", "32,32", "--arg", "2=2048")

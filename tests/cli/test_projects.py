@@ -9,6 +9,8 @@ from support.fixtures import tool, toolkit
 from support.llvm import llvm_tool
 from support.projects import KERNEL, make_project, set_command, snapshot, write
 
+pytestmark = pytest.mark.usefixtures("lean_headers")
+
 BASE = "-I../include -DFACTOR=2"
 CLANG = {"SASSSCOPE_CLANG": str(llvm_tool("clang"))}
 

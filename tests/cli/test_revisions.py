@@ -8,6 +8,8 @@ import pytest
 
 from support.projects import KERNEL, commit, git, header, make_project, set_command, snapshot, write
 
+pytestmark = pytest.mark.usefixtures("lean_headers")
+
 WAITING = "sassscope: waiting for a save; press Ctrl-C to stop\n"
 
 

@@ -8,6 +8,8 @@ import pytest
 from support.fixtures import ROOT, tool
 from support.llvm import llvm_tool
 
+pytestmark = pytest.mark.usefixtures("lean_headers")
+
 FAULTS = ROOT / "tests/cases/faults"
 
 

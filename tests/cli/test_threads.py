@@ -9,6 +9,8 @@ from support.binaries import ar_archive, resources_cubin, resources_fatbin, reso
 from support.fixtures import ROOT, compile_cuda
 from support.metal import TILED, library, tiny
 
+pytestmark = pytest.mark.usefixtures("lean_headers")
+
 
 @pytest.fixture(scope="module")
 def builds(tmp_path_factory):

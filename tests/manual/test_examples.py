@@ -11,7 +11,7 @@ from manual.command_reference import PAGE, read_program, refreshed
 from manual.pages import PAGES, Example, buried_commands, examples, listed_files, mentions, working_folder
 from manual.quotes import refreshed_quote, shows
 from manual.workspace import furnish
-from support.fixtures import ROOT
+from support.fixtures import LEAN_HEADERS, ROOT
 
 # Each table is by a pattern for the start of an example's arguments.
 NOT_RUN = {
@@ -28,6 +28,8 @@ LONG = (
     r"compare experiments/.*gfx",
     r"dump experiments/",
 )
+# These sources need none of the CUDA headers that take most of a compile.
+LEAN = (r"(?!bindgen|.*experiments/).*\b(kernels|gemm|naive|coalesced|tiled|blocked|launches)\.cu",)
 # All others end with 0.
 STATUS_1 = {
     r"diff ": "the two sides differ",
@@ -50,6 +52,8 @@ def run_example(sassscope, example, folder):
     """Returns what it printed."""
     arguments = example.arguments
     environment = {"CUDA_VISIBLE_DEVICES": "-1"} | example.variables
+    if among(LEAN, example):
+        environment["NVCC_PREPEND_FLAGS"] = LEAN_HEADERS
     target = folder / arguments[arguments.index("-o") + 1] if "-o" in arguments else None
     earlier = target.stat().st_ino if target and target.is_file() else None
     done = sassscope(*arguments, status=int(among(STATUS_1, example)), env=environment, cwd=folder)

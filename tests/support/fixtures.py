@@ -15,6 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("SASSSCOPE_FIXTURE_CACHE", ROOT / "build" / "fixtures"))
 SUFFIXES = {"-cubin": ".cubin", "-ptx": ".ptx", "-fatbin": ".fatbin", "-c": ".o", "-dc": ".o", "-shared": ".so"}
+LEAN_HEADERS = f"-I{ROOT / 'tests/support/lean_cuda'}"
 
 
 def tool(name: str) -> Path:
@@ -65,8 +66,12 @@ def compile_cuda(source: str | Path, *flags: str) -> Path:
     if not output.exists():
         partial = folder / f"{os.getpid()}-{output.name}"
         command = [str(nvcc), *flags, f"-L{nvcc.parent.parent / 'lib'}", path.name, "-o", str(partial)]
-        done = subprocess.run(command, cwd=path.parent, capture_output=True, text=True, check=False)
-        if done.returncode != 0:
+        # Debug information would show which headers were read.
+        for headers_flag in ([] if "-G" in flags else [[LEAN_HEADERS]]) + [[]]:
+            done = subprocess.run(command + headers_flag, cwd=path.parent, capture_output=True, text=True, check=False)
+            if done.returncode == 0:
+                break
+        else:
             raise RuntimeError(f"{' '.join(command)}\n{done.stdout}{done.stderr}")
         (folder / "log.txt").write_text(done.stdout + done.stderr)
         partial.replace(output)

@@ -27,9 +27,9 @@ def _unknown_cases(sequence):
         mask = runs_mask(choice.runs)
         count = 1 << mask.bit_count()
         for value in {*range(0, count, count >> _WIDEST_LISTED | 1), *choice.by_value}:
-            for more_mask, more in _unknown_cases(choice.by_value.get(value, choice.default)):
+            if inner := _unknown_cases(choice.by_value.get(value, choice.default)):
                 bits = deposit(value, choice.runs)
-                cases += [(mask | more_mask, bits | more)] * (not (bits ^ more) & mask & more_mask)
+                cases += [(mask | its, bits | more) for its, more in inner if not (bits ^ more) & mask & its]
     return cases
 
 
