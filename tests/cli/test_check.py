@@ -109,6 +109,23 @@ def test_a_finding_that_comes_by_accident_fails_without_a_rule(gate):
     gate.run(builds("-DWORSE"))
 
 
+def test_a_debug_build_fails_without_a_rule(gate):
+    gate.update(compile_cuda("tests/analysis/kernels/loops.cu", "-cubin", "-arch=sm_90a", "-lineinfo", "-Xptxas=-v"))
+    document = gate.json(compile_cuda("tests/analysis/kernels/loops.cu", "-cubin", "-arch=sm_90", "-G"))
+    blamed = {each["name"] for each in document["failures"] if "debug-build" in each["message"]}
+    assert blamed == {kernel["name"] for kernel in json.loads(gate.baseline.read_text())["kernels"]}
+
+
+def test_an_assert_that_serializes_wgmma_fails_without_a_rule(gate):
+    def builds(*flags):
+        return compile_cuda("tests/analysis/kernels/lookalikes.cu", "-cubin", "-arch=sm_90a", "-lineinfo", *flags)
+
+    gate.update(builds("-DNDEBUG"), "-k", "wgmma")
+    (failure,) = gate.json(builds(), "-k", "wgmma")["failures"]
+    assert (failure["name"], failure["rule"]) == ("wgmma_with_assert", "findings")
+    assert "serialized-wgmma" in failure["message"]
+
+
 def test_a_renumbered_lambda_is_not_held_against_another(gate):
     base, inserted = (
         compile_cuda(f"tests/cases/diff/{name}.cu", "-cubin", "--extended-lambda", "-arch=sm_90")
