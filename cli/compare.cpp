@@ -40,8 +40,7 @@ int compare_command(Invocation& cli) {
     write_comparison(compare_kernels(options, cli.diagnostics()), cli.presentation(), cli.output());
   };
   // The working tree's side must be compiled as the comparison does, or it would be compiled twice.
-  options.input.line_info = options.page || options.metrics.launch.gpu.machine;
-  options.input = for_gpu(options.input, options.metrics.launch);
+  options.input = compared_input(options, options.metrics.launch);
   options.input.full_paths = !options.against.empty();
   if (watch) run_on_each_save(cli, options.input, options.metrics, run);
   run();

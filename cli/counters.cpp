@@ -45,9 +45,6 @@ int counters_command(Invocation& cli) {
   options.reading.by_encoder = launch == "encoder";
 
   const CountersResult result = read_counters(options, cli.diagnostics());
-  const bool has_trace =
-      std::ranges::count(result.recordings, std::optional(Vendor::Apple), &RecordingResult::vendor) != 0;
-  cli.refuse_unless(has_trace, {"--process", "--by"}, "is for Instruments traces, and no input is one");
   if (csv || cli.format_name() == "json") show_recording_warnings(result, cli.diagnostics());
   write_counters(result, cli.presentation(), cli.output());
   return 0;

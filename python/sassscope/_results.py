@@ -68,8 +68,7 @@ class Comparison(Result, results.Comparison):
         figures += [key for key in opcodes if len({record.get(key) for record in records}) > 1]
 
         def cell(record: Record, key: str) -> Value:
-            value, base = record.get(key), records[int(record["base"] or 0)].get(key)
-            changed = isinstance(value, int) and isinstance(base, int) and value - base
+            changed = record.get(f"differences.{key.removeprefix('opcodes.')}")
             text = shown(with_best_case_marked(record).get(key))
             return f"{text} ({changed:+})" if changed else text
 
@@ -145,9 +144,7 @@ class Check(Verdict, results.Check):
         return [flat(failure) for failure in self.data["failures"]]
 
     def _view(self) -> View:
-        note = f"{'Passed' if self.passed else 'Failed'}: {self.checked:,} checked."
-        note += "".join(self.summary.partition(" Not checked:")[1:])
-        return self._rows("demangled", "arch", "rule", "message", note=note)
+        return self._rows("demangled", "arch", "rule", "message", note=self.summary)
 
 
 class Disassembly(Result, results.Disassembly):

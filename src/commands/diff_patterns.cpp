@@ -7,17 +7,29 @@
 #include <iterator>
 
 #include "commands/diff_inputs.hpp"
+#include "gate/code_figures.hpp"
 #include "study/kernel_study.hpp"
 
 namespace sassscope {
 namespace {
 
-void describe_waste_change(const KernelStudy& before, const KernelStudy& after, MemorySpace space, KernelDiff& row) {
+KernelRecord waste_record(const KernelStudy& study) {
+  KernelRecord record;
+  record_waste(*code_figures_of(study), record);
+  return record;
+}
+
+void describe_waste_change(const KernelStudy& before, const KernelStudy& after, MemorySpace space, Figure figure,
+                           KernelDiff& row) {
   const AccessTotals was = before.access_totals(space);
   const AccessTotals now = after.access_totals(space);
   const bool shared = space == MemorySpace::Shared;
   const std::string_view caution = after.patterns().wave_size ? " (not checked on AMD hardware)" : "";
   const auto add = [&](std::string_view which, double from, double to) {
+    if (before.patterns().guessed_rows() != after.patterns().guessed_rows() &&
+        only_the_guess_changed(waste_record(to > from ? before : after), waste_record(to > from ? after : before),
+                               figure))
+      return;
     row.reasons.push_back(
         {"accesses", fmt::format("{} {}: {} went from {:.3g} to {:.3g} times the ideal {}{}",
                                  to > from ? "more" : "fewer", shared ? "bank conflicts" : "uncoalesced accesses",
@@ -43,8 +55,8 @@ void add_pattern_changes(BuildDiff& diff, std::span<const KernelDiff* const> row
     const KernelStudy before(old_side.kernel, old_side.module, {.with_text = false});
     const KernelStudy after(new_side.kernel, new_side.module, {.with_text = false});
     if (!before.decodable() || !after.decodable()) return;
-    for (const MemorySpace space : {MemorySpace::Global, MemorySpace::Shared}) {
-      describe_waste_change(before, after, space, diff.kernels[changed[index] - diff.kernels.data()]);
+    for (const auto& [space, figure] : kWasteFigures) {
+      describe_waste_change(before, after, space, figure, diff.kernels[changed[index] - diff.kernels.data()]);
     }
   };
   reopen_pairs(diff, changed, jobs, diagnostics, compare);

@@ -52,7 +52,43 @@ void add_outside_calls(const KernelStudy& study, CodeFigures& code) {
   code.callees = std::move(callees);
 }
 
+RecordedWaste waste_with_rows_of(const KernelRecord& record, Figure figure, std::uint32_t row) {
+  const auto other = (*record.waste_by_row)[figure].find(row);
+  if (other != (*record.waste_by_row)[figure].end()) return other->second;
+  return {record.figures[figure].value_or(1), record.spreads[figure]};
+}
+
+// The widths that the real block may have, where the two sides were not measured with the same guess at it.
+std::vector<std::uint32_t> rows_in_doubt(const KernelRecord& before, const KernelRecord& now) {
+  if (before.assumed_block == now.assumed_block) return {};
+  if (now.launch->block) return {(*now.launch->block)[0]};
+  if (before.assumed_block && now.assumed_block) return {(*before.assumed_block)[0], (*now.assumed_block)[0]};
+  return {kUsualRows.begin(), kUsualRows.end()};
+}
+
 }  // namespace
+
+void record_waste(const CodeFigures& code, KernelRecord& record) {
+  for (const auto& [space, figure] : kWasteFigures) {
+    record.figures[figure] = code.waste[figure].worst;
+    record.spreads[figure] = code.waste[figure].spread;
+  }
+  record.assumed_block = code.assumed_block;
+  record.waste_by_row = code.waste_by_row;
+}
+
+bool only_the_guess_changed(const KernelRecord& before, const KernelRecord& now, Figure figure) {
+  if (!before.figures[figure] || !now.figures[figure]) return false;
+  const auto is_measured = [](const KernelRecord& record, std::uint32_t row) {
+    return !record.assumed_block || (*record.assumed_block)[0] == row || std::ranges::count(kUsualRows, row) != 0;
+  };
+  return std::ranges::any_of(rows_in_doubt(before, now), [&](std::uint32_t row) {
+    const RecordedWaste was = waste_with_rows_of(before, figure, row);
+    const RecordedWaste is = waste_with_rows_of(now, figure, row);
+    return is_measured(before, row) && is_measured(now, row) && is.worst <= was.worst + kRoundingSlack &&
+           !is.spread.is_worse_than(was.spread);
+  });
+}
 
 std::shared_ptr<const CodeFigures> code_figures_of(const KernelStudy& study) {
   return study.shared_by_equal_code<CodeFigures>([&study] {

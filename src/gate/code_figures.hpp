@@ -32,4 +32,11 @@ struct CodeFigures {
 // The study must be decodable.
 std::shared_ptr<const CodeFigures> code_figures_of(const KernelStudy& study);
 
+// Fills in the record's figures about accesses.
+void record_waste(const CodeFigures& code, KernelRecord& record);
+
+// Whether `now` wastes no more than `before` with some block width that is in doubt, because the two were not measured
+// with the same guess at it.
+bool only_the_guess_changed(const KernelRecord& before, const KernelRecord& now, Figure figure);
+
 }  // namespace sassscope

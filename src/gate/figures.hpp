@@ -88,6 +88,9 @@ struct ByRatio {
 };
 
 // The waste in one memory space.
+inline constexpr double kRoundingSlack = 1e-6;
+// An unknown figure, such as the stack of a kernel that became recursive, is worse than any known one.
+
 struct RecordedWaste {
   double worst = 1;
   WasteSpread spread;

@@ -11,6 +11,7 @@
 
 #include "base/sorting.hpp"
 #include "base/text.hpp"
+#include "gate/code_figures.hpp"
 #include "gate/gated_occupancy.hpp"
 #include "model/gpus/machine.hpp"
 #include "recording/units.hpp"
@@ -20,8 +21,6 @@ namespace {
 
 // More than the slow paths of sin and cos, or the arguments of a printf, take.
 constexpr double kMostStackOfNewKernel = 128;
-constexpr double kRoundingSlack = 1e-6;
-// An unknown figure, such as the stack of a kernel that became recursive, is worse than any known one.
 constexpr double kUnknownBadness = std::numeric_limits<double>::infinity();
 
 constexpr auto kLaterFindings = std::to_array<std::string_view>(
@@ -99,31 +98,8 @@ void pair_by_badness(const Partners& unsorted, Figure figure, const ReadFigure& 
   for (std::size_t i = 0; i < partners.after.size(); ++i) judge(*partners.after[i], *partners.before[i]);
 }
 
-RecordedWaste waste_with_rows_of(const KernelRecord& record, Figure figure, std::uint32_t row) {
-  const auto other = (*record.waste_by_row)[figure].find(row);
-  if (other != (*record.waste_by_row)[figure].end()) return other->second;
-  return {record.figures[figure].value_or(1), record.spreads[figure]};
-}
-
-// The widths that the real block may have, where the two sides were not measured with the same guess at it.
-std::vector<std::uint32_t> rows_in_doubt(const KernelRecord& before, const KernelRecord& now) {
-  if (before.assumed_block == now.assumed_block) return {};
-  if (now.launch->block) return {(*now.launch->block)[0]};
-  if (before.assumed_block && now.assumed_block) return {(*before.assumed_block)[0], (*now.assumed_block)[0]};
-  return {kUsualRows.begin(), kUsualRows.end()};
-}
-
-bool only_the_guess_changed(const KernelRecord& before, const KernelRecord& now, Figure figure) {
-  if (!before.figures[figure] || !now.figures[figure]) return false;
-  const auto is_measured = [](const KernelRecord& record, std::uint32_t row) {
-    return !record.assumed_block || (*record.assumed_block)[0] == row || std::ranges::count(kUsualRows, row) != 0;
-  };
-  return std::ranges::any_of(rows_in_doubt(before, now), [&](std::uint32_t row) {
-    const RecordedWaste was = waste_with_rows_of(before, figure, row);
-    const RecordedWaste is = waste_with_rows_of(now, figure, row);
-    return is_measured(before, row) && is_measured(now, row) && is.worst <= was.worst + kRoundingSlack &&
-           !is.spread.is_worse_than(was.spread);
-  });
+std::string launch_caution(const GatedKernel& kernel, const KernelRecord& before) {
+  return kernel.record.launch->is_configured_as(*before.launch) ? "" : ", for another launch than the baseline's";
 }
 
 // The worst access may stay as it was while others join it.
@@ -131,7 +107,7 @@ void compare_waste(GatedKernel& kernel, Figure figure, const KernelRecord& befor
   const bool improved = kernel.record.figures[figure] < before.figures[figure] &&
                         !kernel.record.spreads[figure].is_worse_than(before.spreads[figure]);
   if (!improved && only_the_guess_changed(before, kernel.record, figure)) return;
-  std::string caution = kernel.record.launch == before.launch ? "" : ", for another launch than the baseline's";
+  std::string caution = launch_caution(kernel, before);
   if (const auto& guess = kernel.record.assumed_block; guess && before.assumed_block && guess != before.assumed_block) {
     caution += fmt::format(", with the block size now assumed to be {} and not {}", dimensions_text(*guess),
                            dimensions_text(*before.assumed_block));
@@ -158,11 +134,7 @@ void compare_time(GatedKernel& kernel, const KernelRecord& before) {
                       fmt::format("cannot be compared, since the baseline {}: write it again with --update", lack)));
     return;
   }
-  const auto sizes = [](const Launch& each) {
-    return std::tie(each.grid, each.block_size, each.block, each.dynamic_shared_bytes, each.arguments, each.trips);
-  };
-  compare_figure(kernel, Figure::Time, was, kernel.record.figures[Figure::Time],
-                 sizes(launch) == sizes(*before.launch) ? "" : ", for another launch than the baseline's");
+  compare_figure(kernel, Figure::Time, was, kernel.record.figures[Figure::Time], launch_caution(kernel, before));
 }
 
 void compare_recorded_figure(const Partners& partners, Figure figure) {
@@ -330,7 +302,7 @@ void compare_with_vanished(GatedKernel& kernel, std::span<const KernelRecord* co
   for (const Figure figure : {Figure::Sectors, Figure::Wavefronts}) {
     const auto is_far_better = [&](const KernelRecord* each) {
       const std::optional<double> was = each->figures[figure];
-      return was && now.figures[figure] >= kLeastGrowth * *was && each->launch == now.launch &&
+      return was && now.figures[figure] >= kLeastGrowth * *was && each->launch->is_configured_as(*now.launch) &&
              !only_the_guess_changed(*each, now, figure);
     };
     if (alike.empty() || !std::ranges::all_of(alike, is_far_better)) continue;

@@ -75,12 +75,7 @@ KernelPlaces places_of(const KernelStudy& study, const CodeFigures& code) {
 
 void record_analysis(const KernelStudy& study, const CodeFigures& code, GatedKernel& gated) {
   KernelRecord& record = gated.record;
-  for (const auto& [space, figure] : kWasteFigures) {
-    record.figures[figure] = code.waste[figure].worst;
-    record.spreads[figure] = code.waste[figure].spread;
-  }
-  record.assumed_block = code.assumed_block;
-  record.waste_by_row = code.waste_by_row;
+  record_waste(code, record);
   record.figures[Figure::Spills] = code.spill_bytes;
   record.figures[Figure::Instructions] = code.instructions;
   record.dynamic_stack = record.dynamic_stack || code.dynamic_stack;

@@ -26,6 +26,9 @@ struct ExecutedInstruction {
   std::optional<std::uint64_t> divergent;  // How often a warp's lanes took different sides of a branch.
 };
 
+// Being picked, or passed over for another warp, is no waiting.
+inline bool is_waiting(std::string_view reason) { return reason != "selected" && reason != "not_selected"; }
+
 struct StallSamples {
   std::string reason;  // As in the counters' ids, without "stall_": "long_scoreboard". "selected" is no stall.
   std::uint64_t samples = 0;

@@ -119,6 +119,28 @@ void Launch::complete_from(const Launch& other) {
   }
 }
 
+bool operator==(const LaunchArgument& left, const LaunchArgument& right) {
+  const auto number = [](const LaunchArgument& argument) {
+    return std::visit([](auto value) { return static_cast<double>(value); }, argument.value);
+  };
+  const bool one_type = left.value.index() == right.value.index();
+  return left.has_place_of(right) && (one_type ? left.value == right.value : number(left) == number(right));
+}
+
+bool Launch::is_configured_as(const Launch& other) const {
+  return grid == other.grid && block_size == other.block_size && block == other.block &&
+         dynamic_shared_bytes == other.dynamic_shared_bytes &&
+         std::ranges::is_permutation(arguments, other.arguments) && std::ranges::is_permutation(trips, other.trips);
+}
+
+std::vector<std::string> Launch::options_missing_for_prediction() const {
+  std::vector<std::string> options;
+  if (!gpu.machine) options.emplace_back("--gpu");
+  if (!grid) options.emplace_back("--grid-size");
+  if (!block_size) options.emplace_back("--block-size");
+  return options;
+}
+
 std::string dimensions_text(const Dim3& size) {
   if (size[2] != 1) return fmt::format("{}x{}x{}", size[0], size[1], size[2]);
   return size[1] != 1 ? fmt::format("{}x{}", size[0], size[1]) : std::to_string(size[0]);

@@ -25,7 +25,11 @@ struct LaunchArgument {
   std::variant<std::int64_t, double> value;
   bool is_decimal = false;  // It was written as a number, and not as the bits of one.
 
-  friend bool operator==(const LaunchArgument&, const LaunchArgument&) = default;
+  [[nodiscard]] bool has_place_of(const LaunchArgument& other) const {
+    return parameter == other.parameter && member_offset.value_or(0) == other.member_offset.value_or(0);
+  }
+  // However they were written: "3=4096", "3=0x1000" and "3=4096.0" are equal.
+  friend bool operator==(const LaunchArgument& left, const LaunchArgument& right);
 };
 
 // How many iterations a loop runs whose end depends on loaded data.
@@ -68,6 +72,11 @@ struct Launch {
 
   // Takes from `other` what it lacks itself.
   void complete_from(const Launch& other);
+
+  // Whether the two give a kernel the same work, wherever they come from and on whichever GPU.
+  [[nodiscard]] bool is_configured_as(const Launch& other) const;
+  // The options that a prediction still needs, such as "--gpu".
+  [[nodiscard]] std::vector<std::string> options_missing_for_prediction() const;
 
   friend bool operator==(const Launch&, const Launch&) = default;
 };

@@ -83,13 +83,6 @@ std::vector<std::string> lacking_counters(const Trace& trace) {
   return ids;
 }
 
-void drop_misleading_work(Workload& workload) {
-  if (recording::counted_launches_are_typical(workload)) return;
-  for (std::optional<recording::Work>* work : {&workload.flops, &workload.bytes}) {
-    if (*work && (*work)->counted) work->reset();
-  }
-}
-
 }  // namespace
 
 Recorder::Recorder(const Injector& injector, const TracedRun& run) : injector_(injector), run_(run) {
@@ -231,7 +224,6 @@ RecordingWithCode Recorder::finish() && {
     for (const double duration : std::exchange(subject.durations_ns, {})) entry.builder.add_launch(duration);
     recording.workloads.push_back(std::move(entry.builder).finish(subject.first_ns && !single));
     recording.workloads.back().launches = subject.launches;
-    drop_misleading_work(recording.workloads.back());
   }
   label_namesakes(recording.workloads, mixed);
   const std::vector<std::string> names = short_names_of(recording.workloads);

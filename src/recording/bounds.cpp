@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "model/kernel_run.hpp"
 #include "recording/shared_metrics.hpp"
 
 namespace sassscope::recording {
@@ -69,7 +70,7 @@ std::string_view most_common_stall(const Workload& workload) {
   constexpr std::string_view kPrefix = "stall_";
   const Metric* most = nullptr;
   for (const Metric& metric : workload.metrics) {
-    if (!metric.id.starts_with(kPrefix) || metric.id.ends_with("selected")) continue;
+    if (!metric.id.starts_with(kPrefix) || !is_waiting(metric.id.substr(kPrefix.size()))) continue;
     if (most == nullptr || metric.average > most->average) most = &metric;
   }
   return most == nullptr ? "" : std::string_view(most->id).substr(kPrefix.size());

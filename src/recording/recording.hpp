@@ -92,6 +92,10 @@ struct Workload {
     return metric == nullptr ? std::nullopt : metric->average;
   }
   [[nodiscard]] std::optional<double> median_ns() const { return durations ? durations->median_ns : std::nullopt; }
+  // Of all launches, the first too.
+  [[nodiscard]] std::optional<double> total_ns() const {
+    return durations ? durations->total_ns + first_launch_ns.value_or(0) : first_launch_ns;
+  }
 };
 
 // The most that the device was measured to do, per second.

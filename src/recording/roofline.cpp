@@ -16,6 +16,8 @@ namespace {
 using results::Bound;
 
 constexpr double kNotableTensorShare = 0.01;
+// Hopper also loads constants through the tensor pipe, so a lesser share does not contradict counts without a product.
+constexpr double kMostlyTensor = 0.5;
 
 std::optional<double> per_second(std::optional<double> amount, double nanoseconds) {
   return amount && nanoseconds > 0 ? std::optional(*amount * 1e9 / nanoseconds) : std::nullopt;
@@ -80,8 +82,20 @@ bool describes_counted_launches(const ExecutedWork& work, const Workload& worklo
   return time->maximum <= kSameTime * least.value_or(0);
 }
 
-// The FP32 operations of such a kernel must not pass for its FLOPs.
-bool computes_in_fp16(const Workload& workload) { return workload.average_of("fp16_utilization") > 10; }
+// The operations that stand for a launch's arithmetic. Empty if much of it was not counted: the FP32 operations of a
+// kernel that computes in FP16 or on the tensor cores must not pass for its FLOPs.
+std::optional<double> counted_operations(const Workload& workload, const ExecutedWork* work) {
+  const std::optional<double> fp32 = work != nullptr ? work->fp32_flops : workload.average_of("fp32_flops");
+  const double fp64 = work != nullptr ? work->fp64_flops : workload.average_of("fp64_flops").value_or(0);
+  if (work != nullptr && !work->tensor_type.empty()) {
+    if (work->tensor_flops.value_or(HUGE_VAL) >= *fp32 + fp64) return work->tensor_flops;
+  } else if (workload.average_of("tensor_utilization") >
+             100 * (work == nullptr ? kNotableTensorShare : kMostlyTensor)) {
+    return std::nullopt;
+  }
+  if (!fp32 || workload.average_of("fp16_utilization") > 10) return std::nullopt;
+  return *fp32 + fp64;
+}
 
 }  // namespace
 
@@ -94,13 +108,8 @@ bool counted_launches_are_typical(const Workload& workload) {
 }
 
 std::optional<Work> counted_flops(const Workload& workload, const ExecutedWork* work) {
-  const auto counted = [](double flops) { return flops > 0 ? std::optional(Work{flops, true}) : std::nullopt; };
-  if (work != nullptr && !work->tensor_type.empty() && work->tensor_flops.value_or(HUGE_VAL) >= work->fp32_flops)
-    return counted(work->tensor_flops.value_or(0));
-  if (computes_in_fp16(workload)) return std::nullopt;
-  if (work != nullptr) return counted(work->fp32_flops + work->fp64_flops);
-  if (workload.average_of("tensor_utilization") > 1 || workload.average_of("fp64_flops") > 0) return std::nullopt;
-  return counted(workload.average_of("fp32_flops").value_or(0));
+  const std::optional<double> operations = counted_operations(workload, work);
+  return operations > 0 ? std::optional(Work{*operations, true}) : std::nullopt;
 }
 
 bool add_executed_work(const ExecutedWork& work, Workload& workload) {
@@ -144,29 +153,23 @@ std::optional<RooflinePlace> place_on_roofline(const Workload& workload, const s
   const bool uses_tensor_cores = tensor_busy > kNotableTensorShare;
   place.bytes_per_second = against_peak(Bound::Dram, "DRAM bandwidth", counted_rate("dram_bytes"),
                                         declared_rate(workload.bytes), roofs.dram_bytes);
-  place.flops_per_second =
-      against_peak(Bound::Fp32, "FP32 arithmetic", counted_rate("fp32_flops"),
-                   uses_tensor_cores ? std::nullopt : declared_rate(workload.flops), roofs.fp32_flops);
-  if (const double fp64 = counted_rate("fp64_flops").value_or(0); fp64 > 0) {
+  against_peak(Bound::Fp32, "FP32 arithmetic", counted_rate("fp32_flops"),
+               uses_tensor_cores ? std::nullopt : declared_rate(workload.flops), roofs.fp32_flops);
+  if (const std::optional<double> fp64 = counted_rate("fp64_flops"); fp64 > 0)
     against_peak(Bound::Fp64, "FP64 arithmetic", fp64, {}, roofs.fp64_flops);
-    place.flops_per_second = place.flops_per_second.value_or(0) + fp64;
-  }
+  const bool has_counts = work && describes_counted_launches(*work, workload);
+  if (counted_ns)
+    place.flops_per_second = per_second(counted_operations(workload, has_counts ? &*work : nullptr), nanoseconds);
   const std::optional<double> sm_count = sm_count_of(workload, peaks);
   if (work && counted_ns) place.tensor = tensor_rate(workload, *work, sm_count, nanoseconds);
   // Without a view of every unit, the busiest one that was recorded need not be the bound.
   if (nanoseconds <= 0 || (demands.empty() && !sees_every_unit(workload))) return std::nullopt;
-  if (place.tensor && place.tensor->flops_per_second >= place.flops_per_second) {
-    place.flops_per_second = place.tensor->flops_per_second;
-    const double share = place.tensor->peak_flops_per_second
-                             ? *place.flops_per_second / *place.tensor->peak_flops_per_second
-                             : tensor_busy;
+  if (place.tensor ? place.tensor->flops_per_second >= place.flops_per_second : uses_tensor_cores) {
+    const std::optional<double> peak = place.tensor ? place.tensor->peak_flops_per_second : std::nullopt;
+    const double share = peak ? place.tensor->flops_per_second / *peak : tensor_busy;
     place.share_of_roof = std::max(place.share_of_roof.value_or(0), share);
-  } else if (uses_tensor_cores && !place.tensor) {
-    place.flops_per_second = declared_rate(workload.flops);
-    place.share_of_roof = std::max(place.share_of_roof.value_or(0), tensor_busy);
-  } else if (computes_in_fp16(workload)) {
-    place.flops_per_second = declared_rate(workload.flops);
   }
+  if (!place.flops_per_second) place.flops_per_second = declared_rate(workload.flops);
   if (!has_roofs) place.share_of_roof.reset();
   if (place.flops_per_second && place.bytes_per_second > 0) {
     place.flops_per_byte = *place.flops_per_second / *place.bytes_per_second;

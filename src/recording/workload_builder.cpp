@@ -90,6 +90,7 @@ Workload WorkloadBuilder::finish(bool first_apart) && {
   }
   add_shared_metrics(vendor_, workload_);
 
+  if (!counted_launches_are_typical(workload_)) return std::move(workload_);
   const std::optional<double> bytes = workload_.average_of("dram_bytes");
   if (!workload_.flops) workload_.flops = counted_flops(workload_, nullptr);
   if (!workload_.bytes && bytes) workload_.bytes = Work{*bytes, true};

@@ -25,7 +25,6 @@
 #include "model/kernel_run.hpp"
 #include "study/details/entered_loops.hpp"
 #include "study/details/instances.hpp"
-#include "study/details/recorded_launch.hpp"
 #include "study/launch_words.hpp"
 #include "study/prediction/argument_types.hpp"
 #include "study/prediction/forecast.hpp"
@@ -109,6 +108,22 @@ const Launch& KernelStudy::launch() const {
 const KernelRun* KernelStudy::run() const {
   if (!is_machine_code(kernel.module->format())) return nullptr;
   return options_.run != nullptr ? options_.run : run_of(kernel);
+}
+
+bool KernelStudy::is_as_recorded() const {
+  if (run() == nullptr) return false;
+  const Launch& given = options_.launch;
+  const Launch recorded = run()->launch();
+  const auto agrees = [](const auto& own, const auto& other) { return !own || !other || own == other; };
+  const auto keeps = [&recorded](const LaunchArgument& argument) {
+    return std::ranges::none_of(recorded.arguments, [&argument](const LaunchArgument& other) {
+      // A recording numbers its arguments, so one that is given by name may be any of them.
+      return !parse_unsigned(argument.parameter) || (other.has_place_of(argument) && other != argument);
+    });
+  };
+  return agrees(given.grid, recorded.grid) && agrees(given.block_size, recorded.block_size) &&
+         agrees(given.block, recorded.block) && agrees(given.dynamic_shared_bytes, recorded.dynamic_shared_bytes) &&
+         std::ranges::all_of(given.arguments, keeps);
 }
 
 std::uint64_t KernelStudy::samples() const {
@@ -223,7 +238,14 @@ const std::vector<Call>& KernelStudy::calls() const {
 }
 
 const Frequency& KernelStudy::frequency() const {
-  return kept(frequency_, [this] { return estimate_frequency(program(), calls(), run()); });
+  return kept(frequency_, [this] {
+    Frequency found = estimate_frequency(program(), calls());
+    const auto recorded = [this](std::uint32_t index) {
+      return static_cast<double>(run()->executed_at(program().code[index].address).warps);
+    };
+    if (is_as_recorded()) take_counts(program(), recorded, found);
+    return found;
+  });
 }
 
 const Chains& KernelStudy::chains() const {
@@ -239,6 +261,7 @@ std::optional<std::uint32_t> KernelStudy::fma_chain_depth(std::uint32_t loop) co
 const std::vector<LoopWeight>& KernelStudy::loop_weights() const {
   return kept(loop_weights_, [this] {
     const bool is_followed = launch().block_size && !frequency().measured && !program().forest.loops().empty();
+    if (is_followed && prediction() != nullptr) return weigh_predicted_loops(program(), frequency(), *prediction());
     return is_followed ? weigh_entered_loops(program(), frequency(), patterns()) : weigh_loops(program(), frequency());
   });
 }
@@ -303,8 +326,7 @@ PatternFinder& KernelStudy::pattern_finder() const {
 const AccessPatterns& KernelStudy::patterns() const {
   return kept(patterns_, [this] {
     AccessPatterns found = code().is_ir() ? AccessPatterns() : pattern_finder().find();
-    if (run() != nullptr && keeps_recorded_launch(options_.launch, *run()))
-      take_measured_patterns(program(), *run(), found);
+    if (is_as_recorded()) take_measured_patterns(program(), *run(), found);
     return found;
   });
 }

@@ -66,6 +66,7 @@ class KernelStudy {
   const ModuleStudy& module;
 
   // These decode nothing.
+  [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const Launch& launch() const;
   [[nodiscard]] const KernelRun* run() const;   // Null unless it is machine code from a recording.
   [[nodiscard]] std::uint64_t samples() const;  // All that the run has of its code.
@@ -87,6 +88,8 @@ class KernelStudy {
   [[nodiscard]] const SpillBytes& spill_bytes() const { return census().spill_bytes; }  // As `local().own`.
 
   [[nodiscard]] const std::vector<Call>& calls() const;
+  // Whether it has a run, whose launch the options leave as it was. Measured times and counts hold for no other.
+  [[nodiscard]] bool is_as_recorded() const;
   [[nodiscard]] const Frequency& frequency() const;
   [[nodiscard]] const Chains& chains() const;  // Of the whole function.
   // Of a loop, or for kNoIndex of the whole function, as in `mix`. Empty if an instruction is unknown.

@@ -60,10 +60,11 @@ function laneChart(access) {
   const partOf = (/** @type {number} */ lane) => Math.floor(lane * pieces[0].size / LINE_BYTES);
   const conflicts = (/** @type {typeof pieces[0]} */ piece) =>
     shared && wasteOf(access) > 1 &&
-    pieces.some((other) =>
-      other !== piece && (other.start - piece.start) % LINE_BYTES === 0 &&
-      other.lanes.some((lane) => piece.lanes.map(partOf).includes(partOf(lane)))
-    );
+    (piece.lanes.length > 1 && access.opcode.startsWith("ATOMS") || // Atomics cannot share a word.
+      pieces.some((other) =>
+        other !== piece && (other.start - piece.start) % LINE_BYTES === 0 &&
+        other.lanes.some((lane) => piece.lanes.map(partOf).includes(partOf(lane)))
+      ));
   const [width, height] = [LEFT + LINE_BYTES * BYTE_WIDTH + 1, TOP + lines.length * ROW_HEIGHT + 1];
   return svg(
     "svg",

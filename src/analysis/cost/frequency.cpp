@@ -4,7 +4,6 @@
 
 #include "analysis/flow/prefetch.hpp"
 #include "model/by_form.hpp"
-#include "model/kernel_run.hpp"
 
 namespace sassscope {
 namespace {
@@ -126,16 +125,11 @@ void spread_into_callees(const Program& program, Frequency& frequency) {
   }
 }
 
-// Per warp that started. A block that never ran keeps a trace, since a call in it costs registers all the same.
-void take_counts(const Program& program, const KernelRun& counted, Frequency& frequency) {
-  constexpr double kUsualShare = 0.01;
-  const auto started = static_cast<double>(counted.executed_at(0).warps);
-  if (started == 0) return;
-  frequency.measured = true;
+void sum_work(const Program& program, Frequency& frequency) {
+  frequency.total_work = 0;
   for (const std::uint32_t block : program.cfg.order()) {
-    const auto warps = static_cast<double>(counted.executed_at(program.instructions_of(block).front().address).warps);
-    frequency.runs[block] = warps == 0 ? kRareShare : warps / started;
-    if (frequency.runs[block] >= kUsualShare) frequency.rare[block] = false;
+    frequency.work[block] = frequency.work_of_run[block] * frequency.runs[block];
+    frequency.total_work += frequency.work[block];
   }
 }
 
@@ -191,7 +185,7 @@ double work_of(const Instruction& instruction, const Semantics& semantics) {
   }
 }
 
-Frequency estimate_frequency(const Program& program, std::span<const Call> calls, const KernelRun* counted) {
+Frequency estimate_frequency(const Program& program, std::span<const Call> calls) {
   Frequency frequency;
   find_idioms_and_work(program, frequency);
   for (std::uint32_t loop = 0; loop < program.forest.loops().size(); ++loop) {
@@ -204,12 +198,22 @@ Frequency estimate_frequency(const Program& program, std::span<const Call> calls
   frequency.work.resize(blocks);
   spread_within_routines(program, frequency);
   spread_into_callees(program, frequency);
-  if (counted != nullptr) take_counts(program, *counted, frequency);
-  for (const std::uint32_t block : program.cfg.order()) {
-    frequency.work[block] = frequency.work_of_run[block] * frequency.runs[block];
-    frequency.total_work += frequency.work[block];
-  }
+  sum_work(program, frequency);
   return frequency;
+}
+
+// Per warp that started. A block that never ran keeps a trace, since a call in it costs registers all the same.
+void take_counts(const Program& program, const std::function<double(std::uint32_t)>& warps_at, Frequency& frequency) {
+  constexpr double kUsualShare = 0.01;
+  const double started = program.code.empty() ? 0 : warps_at(0);
+  if (started == 0) return;
+  frequency.measured = true;
+  for (const std::uint32_t block : program.cfg.order()) {
+    const double warps = warps_at(program.cfg.blocks()[block].begin);
+    frequency.runs[block] = warps == 0 ? kRareShare : warps / started;
+    if (frequency.runs[block] >= kUsualShare) frequency.rare[block] = false;
+  }
+  sum_work(program, frequency);
 }
 
 }  // namespace sassscope

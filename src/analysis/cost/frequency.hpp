@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -14,8 +15,6 @@
 #include "analysis/values/trip_count.hpp"
 
 namespace sassscope {
-
-struct KernelRun;
 
 struct Frequency {
   static constexpr double kAssumedTrips = 16;
@@ -35,6 +34,10 @@ struct Frequency {
 // The rough cost of one instruction, in issue slots. Arithmetic and memory count for more than bookkeeping.
 double work_of(const Instruction& instruction, const Semantics& semantics);
 
-Frequency estimate_frequency(const Program& program, std::span<const Call> calls, const KernelRun* counted = nullptr);
+Frequency estimate_frequency(const Program& program, std::span<const Call> calls);
+
+// Replaces the estimates by how many warps ran each instruction, which `warps_at` gives by its index. Without a warp
+// that started, it changes nothing.
+void take_counts(const Program& program, const std::function<double(std::uint32_t)>& warps_at, Frequency& frequency);
 
 }  // namespace sassscope

@@ -28,7 +28,4 @@ std::vector<Stall> trace_stalls(const Program& program, const KernelRun& run);
 // Those of one instruction.
 std::span<const Stall> stalls_at(std::span<const Stall> stalls, std::uint32_t index);
 
-// Being picked, or passed over for another warp, is no waiting.
-inline bool is_waiting(std::string_view reason) { return reason != "selected" && reason != "not_selected"; }
-
 }  // namespace sassscope

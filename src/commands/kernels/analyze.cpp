@@ -117,7 +117,7 @@ class Analyzer {
     const bool quotes_code = (options_.listing || options_.side_by_side) && sink_.for_people;
     const auto is_wanted = [this](const Finding& finding) { return std::ranges::count(wanted_, finding.type) != 0; };
     // Whoever names a kernel must learn that it has no body, and cares about that instance.
-    const auto keeps_minor = [&](const Finding& finding) {
+    const auto keeps_minor = [this, is_wanted](const Finding& finding) {
       return is_wanted(finding) ||
              ((finding.atypical || finding.type->id == kStubFinding) && !options_.input.kernels.empty());
     };

@@ -39,8 +39,7 @@ class ColumnCollector {
       : options_(options), diagnostics_(diagnostics), archs_(parse_arch_list(options.input.archs)) {}
 
   Columns run() {
-    InputOptions input = for_gpu(options_.input, options_.metrics.launch);
-    input.line_info = input.line_info || options_.page || options_.metrics.launch.gpu.machine;
+    InputOptions input = compared_input(options_, options_.metrics.launch);
     const auto compiles = [&input](const std::string& path) { return input.compiles(path); };
     if (input.flags.size() > 1 && std::ranges::none_of(input.paths, compiles)) {
       throw Error(join(input.paths, ", "), "flag sets can only be compared for a source file or an experiment");
@@ -276,6 +275,12 @@ ColumnGroup merge_groups(const std::vector<ColumnGroup>& groups, bool stepwise) 
 }
 
 }  // namespace
+
+InputOptions compared_input(const CompareOptions& options, const Launch& launch) {
+  InputOptions input = for_gpu(options.input, launch);
+  input.line_info = input.line_info || options.page || launch.gpu.machine;
+  return input;
+}
 
 results::Comparison compare_kernels(const CompareOptions& options, Diagnostics& diagnostics) {
   if (!options.against.empty()) {

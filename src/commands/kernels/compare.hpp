@@ -22,6 +22,9 @@ struct CompareOptions {
   WrittenLaunch written_launch;     // Each variant of a sweep adds it to `metrics.launch`.
 };
 
+// The input as a comparison compiles and reads it, for this launch.
+InputOptions compared_input(const CompareOptions& options, const Launch& launch);
+
 results::Comparison compare_kernels(const CompareOptions& options, Diagnostics& diagnostics);
 
 }  // namespace sassscope

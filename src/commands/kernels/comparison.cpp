@@ -13,9 +13,11 @@
 #include <tuple>
 
 #include "base/sorting.hpp"
+#include "base/system/hash.hpp"
 #include "base/text.hpp"
 #include "base/text/letters.hpp"
 #include "commands/prediction/compared_times.hpp"
+#include "diff/digests/kernel_digests.hpp"
 #include "study/details/loop_mix.hpp"
 #include "study/prediction/predicted_time.hpp"
 
@@ -345,7 +347,8 @@ void ColumnGroup::measure_against(std::size_t base, bool stepwise) {
 ComparedColumn measure_column(StudyBatch& batch, const KernelStudy& study, const MetricOptions& options) {
   ComparedColumn column{{.kernel = {measure_kernel(batch, study, options)}}, study.kernel.target.vendor};
   if (const Mix* mix = measured_mix(batch, study, options)) column.mix = *mix;
-  if (is_machine_code(batch.module->format())) column.code = std::hash<std::string_view>()(study.kernel.code.text());
+  const KernelDigests digests = ImageDigests::open(*batch.module, {&study.kernel})->of(study.kernel);
+  column.code = hash_pair(digests.code, hash_pair(digests.literals, digests.reached));
   if (study.prediction() != nullptr) column.result.prediction = predicted_time_of(study);
   if (column.mix && column.mix->unknown == 0 && options.hot_loop) {
     column.result.hot_loop_mix.emplace();

@@ -16,7 +16,7 @@ struct ComparedColumn {
   results::ComparedKernel result;  // Its `base` counts within its group.
   Vendor vendor = Vendor::Nvidia;
   std::optional<Mix> mix;
-  std::size_t code = 0;                    // A hash of its machine code, or 0.
+  std::uint64_t code = 0;                  // Of the digests by which `diff` knows its code, data and callees.
   std::string later_name;                  // Of an old side's kernel that has another name now.
   std::optional<ExploredKernel> explored;  // Its row in the HTML page.
 };

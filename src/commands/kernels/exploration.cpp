@@ -88,7 +88,7 @@ void add_details(Exploration& page, SourceFiles* sources, unsigned jobs, Diagnos
   const auto detail = [&](const ReopenedModule& opened, std::size_t id) -> Commit {
     ExploredKernel& row = page.kernels[id];
     const KernelStudy study(opened.module->kernels()[row.handle.index], opened.study,
-                            {row.launch.value_or(page.metrics.launch), row.handle.group.get()});
+                            {.launch = row.launch, .group = row.handle.group.get(), .keeps_minor = row.keeps_minor});
     return [&row, packed = page.options.pack(details_of(study, page.options, sources))]() mutable {
       row.details = std::move(packed);
     };
@@ -147,7 +147,9 @@ std::vector<ExploredKernel> explore_all(InputOptions input, const MetricOptions&
 
 ExploredKernel explore_kernel(StudyBatch& batch, const KernelStudy& study, MetricOptions metrics) {
   metrics.mix = true;
-  ExploredKernel row{.handle = batch.handle_of(study.kernel)};
+  ExploredKernel row{.handle = batch.handle_of(study.kernel),
+                     .launch = study.options().launch,
+                     .keeps_minor = study.options().keeps_minor};
   if (const Mix* mix = measured_mix(batch, study, metrics)) {
     row.instructions = mix->instructions;
     auto& groups = row.groups.emplace();
@@ -203,7 +205,10 @@ std::shared_ptr<const Exploration> explore(std::vector<ExploredKernel> kernels, 
   page->top_findings = find_top_findings(page->kernels);
   SourceFiles sources{SourceScope(options.source_roots)};
   add_details(*page, options.source ? &sources : nullptr, input.jobs, diagnostics);
-  for (ExploredKernel& row : page->kernels) row.handle = {};
+  for (ExploredKernel& row : page->kernels) {
+    row.handle = {};
+    row.keeps_minor = nullptr;
+  }
   page->source_notes = account_for_sources(sources, diagnostics);
   page->problems = diagnostics.problem_count();
   return page;

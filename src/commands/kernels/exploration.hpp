@@ -57,8 +57,10 @@ struct ExploredKernel {
   std::optional<std::array<std::uint32_t, kInstructionGroupNames.size()>> groups;  // Empty if it was not decoded.
   std::optional<double> score;                                                     // Empty if findings do not apply.
   std::vector<PlacedFinding> findings;                                             // The most expensive first.
-  std::string details;           // What `ExplorerOptions::pack` made of them. Empty if it has none.
-  std::optional<Launch> launch;  // Where it has another than the page's.
+  std::string details;  // What `ExplorerOptions::pack` made of them. Empty if it has none.
+  // Those of the study that made the row, for the one that makes its details.
+  Launch launch;
+  std::function<bool(const Finding&)> keeps_minor;
 };
 
 // The most expensive finding of one kind.

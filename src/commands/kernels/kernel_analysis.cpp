@@ -200,6 +200,7 @@ class AnalysisBuilder {
     reason += ", with about " + percent(hot.work_share) + " of the work";
     if (hot.own_instructions != hot.instructions) reason += " outside its inner loops";
     if (study_.frequency().measured) return reason + " (by the recorded counts)";
+    if (study_.prediction() != nullptr) return reason + " (by the predicted counts)";
     if (std::ranges::count(study_.frequency().trips, TripCount::Kind::Unknown, &TripCount::kind) == 0) return reason;
     return reason + " (assuming that unknown iteration counts are " +
            std::to_string(std::lround(Frequency::kAssumedTrips)) + ")";

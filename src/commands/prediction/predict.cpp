@@ -12,7 +12,6 @@
 #include "inputs/machines/known_machines.hpp"
 #include "inputs/selection.hpp"
 #include "model/kernel_run.hpp"
-#include "study/details/recorded_launch.hpp"
 #include "study/prediction/forecast.hpp"
 #include "study/prediction/predicted_time.hpp"
 
@@ -73,8 +72,7 @@ class LaunchPredictor {
         {.launch = launch,
          .keeps_minor = [](const Finding& each) { return each.atypical || each.type->id == kStubFinding; },
          .run = run});
-    const std::optional<double> measured_ns =
-        run != nullptr && keeps_recorded_launch(options_.launch, *run) ? run->median_ns : std::nullopt;
+    const std::optional<double> measured_ns = study.is_as_recorded() ? study.run()->median_ns : std::nullopt;
     results::UnpredictedKernel left{
         std::string(kernel.name), shown_name(kernel), kernel.target.name(), kernel.module->origin(), "", measured_ns};
     try {
@@ -90,7 +88,7 @@ class LaunchPredictor {
     predicted.measured_ns = measured_ns;
     if (measured_ns && !device.empty()) predicted.measured_gpu = device;
     std::optional<ExploredKernel> row;
-    if (options_.page && run == run_of(kernel)) row.emplace(explore_kernel(batch, study)).launch = launch;
+    if (options_.page && run == run_of(kernel)) row = explore_kernel(batch, study);
     return [this, predicted = std::move(predicted), row = std::move(row)]() mutable {
       result_.kernels.push_back(std::move(predicted));
       if (row) explored_.push_back(std::move(*row));
@@ -145,10 +143,7 @@ results::Prediction predict_launches(const PredictOptions& options, Diagnostics&
 
 void warn_of_incomplete_launch(const Launch& given, Diagnostics& diagnostics) {
   if (diagnostics.problem_count() != 0 || (!given.gpu.machine && given.trips.empty())) return;
-  std::vector<std::string> missing;
-  if (!given.gpu.machine) missing.emplace_back("--gpu");
-  if (!given.grid) missing.emplace_back("--grid-size");
-  if (!given.block) missing.emplace_back("--block-size");
+  const std::vector<std::string> missing = given.options_missing_for_prediction();
   if (!missing.empty()) diagnostics.warning("no time is predicted: that also requires " + join_as_prose(missing));
 }
 

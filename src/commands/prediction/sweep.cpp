@@ -177,10 +177,9 @@ class Sweeper {
       return [this, rejected] { result_.rejected.push_back(rejected); };
     }
 
-    InputOptions input = for_gpu(options_.input, launch);
+    InputOptions input = compared_input(options_, launch);
     input.flags = {flags};
     input.jobs = 1;
-    input.line_info = input.line_info || options_.page || launch.gpu.machine;
     const auto held = std::make_shared<HeldMessages>();
     SweptVariants found;
     const auto work = [&](StudyBatch& batch) {
@@ -232,7 +231,7 @@ class Sweeper {
     ComparedColumn& column = found.columns.emplace_back(measure_column(batch, study, options_.metrics));
     column.result.macros = variant.macros;
     column.result.label = variant.label;
-    if (options_.page) column.explored.emplace(explore_kernel(batch, study, options_.metrics)).launch = launch;
+    if (options_.page) column.explored = explore_kernel(batch, study, options_.metrics);
   }
 
   const CompareOptions& options_;

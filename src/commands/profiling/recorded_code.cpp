@@ -13,14 +13,11 @@
 namespace sassscope {
 namespace {
 
-double time_of(const recording::Workload& workload) {
-  return (workload.durations ? workload.durations->total_ns : 0) + workload.first_launch_ns.value_or(0);
-}
-
 std::vector<bool> longest_workloads(const recording::Recording& recording, std::size_t count) {
   std::vector<std::size_t> order(recording.workloads.size());
   std::iota(order.begin(), order.end(), 0);
-  sort_stably(order, std::greater(), [&recording](std::size_t index) { return time_of(recording.workloads[index]); });
+  sort_stably(order, std::greater(),
+              [&recording](std::size_t index) { return recording.workloads[index].total_ns().value_or(0); });
   std::vector<bool> chosen(order.size());
   for (const std::size_t index : std::span(order).first(std::min(count, order.size()))) chosen[index] = true;
   const std::vector<KernelTotal> kernels = kernels_by_time(recording);
@@ -51,10 +48,11 @@ std::vector<KernelTotal> kernels_by_time(const recording::Recording& recording) 
     const auto [place, added] = places.try_emplace(
         {workload.name, workload.code.empty() ? std::string_view() : workload.code[0].module}, kernels.size());
     KernelTotal& kernel = added ? kernels.emplace_back(KernelTotal{index}) : kernels[place->second];
-    if (time_of(workload) > time_of(recording.workloads[kernel.leader])) kernel.leader = index;
+    if (workload.total_ns().value_or(0) > recording.workloads[kernel.leader].total_ns().value_or(0))
+      kernel.leader = index;
     ++kernel.workloads;
     kernel.launches += workload.launches.value_or(0);
-    kernel.total_ns += time_of(workload);
+    kernel.total_ns += workload.total_ns().value_or(0);
   }
   sort_stably(kernels, std::greater(), &KernelTotal::total_ns);
   return kernels;

@@ -65,10 +65,6 @@ std::optional<double> WorkloadResult::average_of(std::string_view id) const {
   return metric == nullptr ? std::nullopt : metric->avg;
 }
 
-std::optional<double> WorkloadResult::total_ns() const {
-  return durations ? durations->total_ns + first_launch_ns.value_or(0) : first_launch_ns;
-}
-
 RecordingResult describe_recording(const recording::Recording& recording) {
   RecordingResult result{.source = recording.source,
                          .tool = recording.tool,
@@ -107,6 +103,7 @@ WorkloadResult describe_workload(recording::Workload workload, const recording::
                         .theoretical_occupancy = workload.theoretical_occupancy,
                         .flags = workload_flags(workload),
                         .details = {{.shown_name = workload.shown_name()}}};
+  result.details.total_ns = workload.total_ns();
   if (workload.grid) result.shape_varies = workload.shape_varies;
   if (const auto& work = workload.flops)
     std::tie(result.flops, result.flops_counted) = std::pair(work->amount, work->counted);

@@ -36,6 +36,7 @@ struct WorkloadResult {
   struct Details {
     std::size_t recording = 0;  // Its index among the recordings.
     std::string shown_name;
+    std::optional<double> total_ns;
     RecordedCode code;
   };
 
@@ -71,8 +72,7 @@ struct WorkloadResult {
 
   [[nodiscard]] const MetricReading* find_metric(std::string_view id) const;
   [[nodiscard]] std::optional<double> average_of(std::string_view id) const;
-  // Of all launches, the first too.
-  [[nodiscard]] std::optional<double> total_ns() const;
+  [[nodiscard]] std::optional<double> total_ns() const { return details.total_ns; }
   // Counted bytes have their rate among the metrics.
   [[nodiscard]] std::optional<double> declared_gb_per_s() const {
     return bytes_counted == false ? gb_per_s : std::nullopt;

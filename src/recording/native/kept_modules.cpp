@@ -112,8 +112,7 @@ KeptModules kept_modules(const Recording& recording) {
   for (const Workload& workload : recording.workloads) {
     if (!workload.code.empty()) by_time.push_back(&workload);
   }
-  sort_stably(by_time, std::greater(),
-              [](const Workload* workload) { return workload->durations ? workload->durations->total_ns : 0; });
+  sort_stably(by_time, std::greater(), &Workload::total_ns);
   for (const Workload* workload : by_time) {
     const KeptKernel& kept = workload->code[0];
     const auto [place, added] = runs_of(kept).by_symbol.try_emplace(kept.symbol);

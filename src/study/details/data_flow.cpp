@@ -35,7 +35,7 @@ struct DrawnChain {
   std::uint32_t depth = 0;
 };
 
-std::vector<std::uint32_t> deepest_drawn_chain(const Program& program, const FlowEdges& edges) {
+std::vector<std::uint32_t> deepest_drawn_chain(const Program& program, const FlowEdges& edges, std::uint32_t depth) {
   const auto weight = [&program](std::uint32_t index) { return lengthens_fma_chain(program.code[index]) ? 1U : 0U; };
   std::map<std::uint32_t, DrawnChain> ending_at;
   DrawnChain deepest;
@@ -48,7 +48,7 @@ std::vector<std::uint32_t> deepest_drawn_chain(const Program& program, const Flo
     if (chain.depth > deepest.depth) deepest = chain;
     if (DrawnChain& known = ending_at[to]; chain.depth > known.depth) known = std::move(chain);
   }
-  return deepest.path;
+  return deepest.depth == depth ? deepest.path : std::vector<std::uint32_t>();
 }
 
 }  // namespace
@@ -60,7 +60,7 @@ std::optional<DataFlow> find_data_flow(const KernelStudy& study) {
   if (!whole && (loop == kNoIndex || study.loops()[loop].instructions > kMostFlowInstructions)) return std::nullopt;
   const FlowEdges edges = find_flow_edges(program, loop);
   DataFlow flow{.edges = {edges.begin(), edges.end()}, .depth = study.fma_chain_depth(loop)};
-  if (flow.depth) flow.chain = deepest_drawn_chain(program, edges);
+  if (flow.depth) flow.chain = deepest_drawn_chain(program, edges, *flow.depth);
   const auto computes = [&program](std::uint32_t index) {
     return instruction_group(program.code[index].operation) <= InstructionGroup::Matrix;
   };

@@ -23,7 +23,7 @@ struct DataFlow {
   std::vector<std::tuple<std::uint32_t, std::uint32_t>> edges;  // From writer to reader.
   // Its FMA chain depth, which also follows spills and calls. If an instruction is unknown, so are this and the chain.
   std::optional<std::uint32_t> depth;
-  std::vector<std::uint32_t> chain;  // The path along `edges` with the most FMAs, multiplies and adds on it.
+  std::vector<std::uint32_t> chain;  // A path along `edges` of that depth. Empty if only spills or calls make one.
 };
 
 // Empty if both are too large to draw.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "prediction/prediction.hpp"
+
 namespace sassscope {
 
 std::vector<LoopWeight> weigh_entered_loops(const Program& program, Frequency frequency,
@@ -31,6 +33,16 @@ std::vector<LoopWeight> weigh_entered_loops(const Program& program, Frequency fr
   }
   frequency.total_work = 0;
   for (const double work : frequency.work) frequency.total_work += work;
+  return weigh_loops(program, frequency);
+}
+
+std::vector<LoopWeight> weigh_predicted_loops(const Program& program, Frequency frequency,
+                                              const Prediction& prediction) {
+  const auto warps_at = [&prediction](std::uint32_t index) { return prediction.counts[index].executed; };
+  take_counts(program, warps_at, frequency);
+  for (const Loop& loop : program.forest.loops()) {
+    if (warps_at(program.cfg.blocks()[loop.header].begin) == 0) frequency.rare[loop.header] = true;
+  }
   return weigh_loops(program, frequency);
 }
 

@@ -8,7 +8,13 @@
 
 namespace sassscope {
 
+struct Prediction;
+
 std::vector<LoopWeight> weigh_entered_loops(const Program& program, Frequency frequency,
                                             const AccessPatterns& patterns);
+
+// The same by how often each block runs in a prediction.
+std::vector<LoopWeight> weigh_predicted_loops(const Program& program, Frequency frequency,
+                                              const Prediction& prediction);
 
 }  // namespace sassscope

@@ -16,10 +16,8 @@ namespace {
 
 std::string missing_part_of_launch(const KernelStudy& study) {
   const Launch& launch = study.launch();
-  std::vector<std::string> options;
-  if (!launch.gpu.machine) options.emplace_back("--gpu");
-  if (!launch.grid) options.emplace_back("--grid-size");
-  if (!launch.block_size && !study.kernel.limits.required_threads) options.emplace_back("--block-size");
+  std::vector<std::string> options = launch.options_missing_for_prediction();
+  if (study.kernel.limits.required_threads) std::erase(options, "--block-size");
   if (options.empty()) return {};
   if (!launch.gpu.machine && !launch.gpu.text.empty())
     return fmt::format("there is no machine file for its GPU, {}: give {}", launch.gpu.text, join_as_prose(options));

@@ -161,19 +161,13 @@ std::optional<double> with_overlapping_products(const KernelStudy& study, const 
 std::vector<std::uint32_t> arithmetic_after(const Program& program, std::uint32_t first, std::uint32_t last,
                                             std::size_t most) {
   std::vector<std::uint32_t> found;
-  std::set<Slot> derived(program.definitions.writes(first).begin(), program.definitions.writes(first).end());
   for (std::uint32_t index = first + 1; index <= last && found.size() < most; ++index) {
-    const bool follows =
-        computes(program.code[index]) &&
-        std::ranges::any_of(program.definitions.reads(index), [&](Slot slot) { return derived.contains(slot); });
-    if (follows) found.push_back(index);
-    for (const Slot slot : program.definitions.writes(index)) {
-      if (follows) {
-        derived.insert(slot);
-      } else {
-        derived.erase(slot);
-      }
-    }
+    const auto is_derived = [&](Slot slot) {
+      const std::uint32_t producer = program.values.producer(index, slot);
+      return producer == first || std::ranges::binary_search(found, producer);
+    };
+    if (computes(program.code[index]) && std::ranges::any_of(program.definitions.reads(index), is_derived))
+      found.push_back(index);
   }
   return found;
 }

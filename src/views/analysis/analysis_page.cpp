@@ -243,11 +243,10 @@ class AnalysisPage {
     if (others != 0) parts.push_back(counted(others, "other"));
     std::vector<std::string> ratios;
     for (const std::string_view space : {"global", "generic", "shared"}) {
-      const results::Traffic moved = traffic_in(loop, {space});
-      const auto bytes = static_cast<double>(moved.read_bytes + moved.written_bytes);
-      const auto arithmetic = static_cast<double>(loop.arithmetic.value_or(0));
-      if (moved.complete && bytes != 0 && arithmetic != 0)
-        ratios.push_back(fmt::format("{:.3g} {}", arithmetic / bytes, space));
+      for (const auto& [name, moved] : loop.memory) {
+        if (name == space && moved.arithmetic_per_byte > 0)
+          ratios.push_back(fmt::format("{:.3g} {}", *moved.arithmetic_per_byte, space));
+      }
     }
     std::string text = join(parts, ", ") + ".";
     if (!loop.tensor_instructions.empty()) text += " Tensor: " + counts_text(loop.tensor_instructions) + ".";

@@ -165,10 +165,8 @@ void add_summary_table(const CountersResult& result, const WorkloadIndices& show
                                              {"", "Top finding", Column::Kind::Text}});
   for (std::size_t row = 0; row < shown.size(); ++row) {
     const WorkloadResult& workload = result.workloads[shown[row]];
-    const recording::RooflinePlace place = workload.roofline.value_or(recording::RooflinePlace());
-    const auto tflops = workload.tflops ? workload.tflops : ratio_to(place.flops_per_second, 1e12);
     const auto gb_per_s = workload.gb_per_s ? workload.gb_per_s : workload.average_of("dram_bandwidth");
-    table.rows[row].insert(table.rows[row].end(), {rate_cell(tflops, kLeastTflops), rate_cell(gb_per_s, 1),
+    table.rows[row].insert(table.rows[row].end(), {rate_cell(workload.tflops, kLeastTflops), rate_cell(gb_per_s, 1),
                                                    bound_cell(workload.roofline), finding_cell(workload.details.code)});
   }
   hide_empty_columns(table);
