@@ -19,21 +19,28 @@ namespace {
 constexpr std::size_t kLeadBytesPerThread = std::size_t{24} << 20;
 // Every task counts for this much.
 constexpr std::size_t kMinTaskBytes = std::size_t{128} << 10;
-// Any task may need that many while it runs. What tasks need beyond it comes out of a budget.
+// Any task may need that many while it runs. What tasks need beyond it comes out of a budget. The few that need far
+// more have a budget of their own, or the many others would never leave them room.
 constexpr std::size_t kUsualWorkingBytes = std::size_t{8} << 20;
-constexpr std::size_t kExtraBytesPerThread = std::size_t{6} << 20;
-constexpr std::size_t kLeastExtraBytes = std::size_t{96} << 20;
+constexpr std::size_t kExtraBytesOfHugeTask = std::size_t{24} << 20;
+constexpr std::size_t kExtraBytesPerThread = std::size_t{3} << 20;
+constexpr std::size_t kHugeBytesPerThread = std::size_t{5} << 20;
+constexpr std::size_t kFewestThreadsBudgeted = 16;
+// Huge tasks come in runs, and hold up the commits while they take turns.
+constexpr std::size_t kLeadsWhileTakingTurns = 4;
 
 std::size_t extra_bytes(const Task& task) {
   return task.working_bytes - std::min(task.working_bytes, kUsualWorkingBytes);
 }
+
+bool is_huge(const Task& task) { return extra_bytes(task) >= kExtraBytesOfHugeTask; }
 
 bool is_abandoned(const Task& task) { return task.abandoned && *task.abandoned; }
 
 // The tasks that have not been committed yet, in order, and the threads that work on them.
 class Schedule {
  public:
-  Schedule(std::vector<Task> tasks, unsigned jobs) : jobs_(jobs) { next_ = insert(slots_.end(), tasks); }
+  Schedule(std::vector<Task> tasks, unsigned jobs) : jobs_(jobs) { next_ = insert(slots_.end(), tasks, 0); }
 
   void run() {
     work();
@@ -46,6 +53,7 @@ class Schedule {
   enum class State : std::uint8_t { Waiting, PutOff, Running, Done };
   struct Slot {
     Task task;
+    std::size_t depth = 0;  // A subtask lies one deeper than its task.
     State state = State::Waiting;
     bool passed = false;  // It lies before `next_`.
     Commit commit;
@@ -57,15 +65,16 @@ class Schedule {
   static std::size_t bytes_of(const Slot& slot) { return std::max(slot.task.result_bytes, kMinTaskBytes); }
 
   // Returns the first of them, or `before` if there is none.
-  Position insert(Position before, std::vector<Task>& tasks) {
-    for (Task& task : std::views::reverse(tasks)) before = slots_.insert(before, Slot{.task = std::move(task)});
+  Position insert(Position before, std::vector<Task>& tasks, std::size_t depth) {
+    for (Task& task : std::views::reverse(tasks))
+      before = slots_.insert(before, Slot{.task = std::move(task), .depth = depth});
     waiting_ += tasks.size();
     return before;
   }
 
   void insert_after(Position slot, std::vector<Task>& tasks) {
     if (tasks.empty()) return;
-    const auto first = insert(std::next(slot), tasks);
+    const auto first = insert(std::next(slot), tasks, slot->depth + 1);
     while (slot->passed && next_ != first) {
       if (std::exchange((--next_)->passed, false)) lead_ -= bytes_of(*next_);
     }
@@ -88,8 +97,19 @@ class Schedule {
   }
 
   [[nodiscard]] bool has_room_for(const Slot& slot) const {
-    return extra_ == 0 || extra_ + extra_bytes(slot.task) <= std::max(kLeastExtraBytes, kExtraBytesPerThread * jobs_);
+    const bool huge = is_huge(slot.task);
+    const std::size_t used = huge ? huge_extra_ : extra_;
+    const std::size_t budget =
+        (huge ? kHugeBytesPerThread : kExtraBytesPerThread) * std::max(jobs_, kFewestThreadsBudgeted);
+    if (used != 0 && used + extra_bytes(slot.task) > budget) return false;
+    // A huge image is not opened while the kernels of another still wait, since they keep that one open.
+    const auto is_deeper = [&slot](Position other) {
+      return other->passed && other->depth > slot.depth && is_huge(other->task);
+    };
+    return !huge || std::ranges::none_of(put_off_, is_deeper);
   }
+
+  std::size_t& extra_of(const Slot& slot) { return is_huge(slot.task) ? huge_extra_ : extra_; }
 
   Position next_to_run() {
     for (; next_ != slots_.end(); ++next_) {
@@ -103,7 +123,8 @@ class Schedule {
     }
     const auto is_due = [this](Position slot) { return slot->passed && has_room_for(*slot); };
     if (const auto due = std::ranges::find_if(put_off_, is_due); due != put_off_.end()) return *due;
-    return lead_ < kLeadBytesPerThread * jobs_ ? next_ : slots_.end();
+    const std::size_t leads = put_off_.empty() ? 1 : kLeadsWhileTakingTurns;
+    return lead_ < leads * kLeadBytesPerThread * jobs_ ? next_ : slots_.end();
   }
 
   // A thread that is about to be busy wakes one more if there is work left, and that one does the same.
@@ -127,7 +148,7 @@ class Schedule {
 
   void run_slot(Position slot, Lock& lock) {
     if (std::exchange(slot->state, State::Running) == State::PutOff) std::erase(put_off_, slot);
-    extra_ += extra_bytes(slot->task);
+    extra_of(*slot) += extra_bytes(slot->task);
     --waiting_;
     recruit();
     pass_on();
@@ -145,7 +166,7 @@ class Schedule {
       subtasks.clear();
     }
     lock.lock();
-    extra_ -= extra_bytes(slot->task);
+    extra_of(*slot) -= extra_bytes(slot->task);
     insert_after(slot, subtasks);
     slot->state = State::Done;
   }
@@ -180,6 +201,7 @@ class Schedule {
   std::size_t lead_ = 0;           // What those before it hold.
   std::vector<Position> put_off_;  // Those that need more room than the running tasks leave.
   std::size_t extra_ = 0;
+  std::size_t huge_extra_ = 0;
   std::vector<std::thread> threads_;
   std::size_t waiting_ = 0;
   std::size_t idle_ = 0;

@@ -80,6 +80,31 @@ TEST(RunInOrder, RunsTasksThatNeedMuchMemoryOneAtATimeAndCommitsThemInOrder) {
   EXPECT_EQ(seen, numbers_below(3000));
 }
 
+// As an image does with its kernels, each task leaves its memory to subtasks that must take turns.
+TEST(RunInOrder, ALargeTaskWaitsForTheLargeSubtasksOfAnother) {
+  constexpr std::size_t kLarge = std::size_t{1} << 30;
+  std::atomic<int> open = 0;
+  std::atomic<bool> too_many = false;
+  std::vector<int> seen;
+  std::vector<Task> tasks;
+  for (int first = 0; first < 3000; first += 100) {
+    const auto run = [&, first](std::vector<Task>& subtasks) {
+      if (++open > 1) too_many = true;
+      const std::shared_ptr<void> held(nullptr, [&open](void*) { --open; });
+      for (int part = first; part < first + 100; part += 10) {
+        Task& subtask = subtasks.emplace_back(count_task(part, part + 10, seen));
+        subtask.working_bytes = kLarge;
+        subtask.run = [held, inner = subtask.run](std::vector<Task>& more) { return inner(more); };
+      }
+      return Commit();
+    };
+    tasks.push_back({.run = run, .working_bytes = kLarge});
+  }
+  run_in_order(std::move(tasks), 7);
+  EXPECT_FALSE(too_many);
+  EXPECT_EQ(seen, numbers_below(3000));
+}
+
 TEST(ParallelFor, VisitsEachIndexOnce) {
   std::vector<int> visits(1001);
   parallel_for(visits.size(), 3, [&](std::size_t index) { ++visits[index]; });
