@@ -185,7 +185,7 @@ class BuildChecker {
         // These demands do not apply to a device function, so its name must not satisfy the pattern.
         const bool for_kernels = rule.policy.limits[Figure::Occupancy] || rule.policy.require_opcodes;
         const auto is_judged = [&](const GatedKernel& kernel) {
-          return (!for_kernels || kernel.outline.kind == KernelKind::Kernel) && matches(kernel.record);
+          return (!for_kernels || kernel.outline->kind == KernelKind::Kernel) && matches(kernel.record);
         };
         if (std::ranges::any_of(build_.kernels, is_judged) || std::ranges::any_of(left_out_.kernels, matches)) continue;
         throw Error(place_of(rule), fmt::format("this rule's '{}' matches no kernel{}", pattern,
@@ -199,7 +199,7 @@ class BuildChecker {
     for (const Rule& rule : rules_) {
       if (!rule.policy.forbid_opcodes) continue;
       const auto is_beyond_the_list = [&rule](const GatedKernel& kernel) {
-        return guide::has_unlisted_amd_mnemonics(kernel.outline.target) && rule.matches(kernel.record);
+        return guide::has_unlisted_amd_mnemonics(kernel.outline->target) && rule.matches(kernel.record);
       };
       if (std::ranges::any_of(build_.kernels, is_beyond_the_list)) continue;
       for (const OpcodePattern& pattern : *rule.policy.forbid_opcodes) {

@@ -24,7 +24,31 @@
 namespace sassscope {
 namespace {
 
-std::string key_for_row(Figure figure, std::uint32_t row) { return fmt::format("{}_x{}", type_of(figure).key, row); }
+// Of the waste in one memory space, for one shape of the block.
+struct WasteKeys {
+  WasteKeys() = default;
+  explicit WasteKeys(const std::string& key) : worst(key), excess(key + "_excess"), mean(key + "_mean") {}
+
+  std::string worst;
+  std::string excess;
+  std::string mean;
+};
+
+// For one of `kUsualRows`, or with 0 for the block that was given or guessed.
+const WasteKeys& waste_keys(Figure figure, std::uint32_t row = 0) {
+  static const auto all = [] {
+    ByRatio<std::map<std::uint32_t, WasteKeys>> keys;
+    for (const Figure each : kFigures) {
+      const FigureType& type = type_of(each);
+      if (!type.is_ratio) continue;
+      keys[each][0] = WasteKeys(std::string(type.key));
+      for (const std::uint32_t width : kUsualRows)
+        keys[each][width] = WasteKeys(fmt::format("{}_x{}", type.key, width));
+    }
+    return keys;
+  }();
+  return all[figure].at(row);
+}
 
 constexpr std::string_view kBaselineKind = "sassscope-baseline";
 constexpr std::uint64_t kBaselineSchema = 1;
@@ -141,10 +165,10 @@ class BaselineReader {
     return found->get<bool>();
   }
 
-  [[nodiscard]] WasteSpread spread(const nlohmann::json& entry, std::string_view key) const {
-    if (!entry.contains(fmt::format("{}_mean", key))) return {};
-    return {number(entry, fmt::format("{}_excess", key), HUGE_VAL).value_or(0),
-            number(entry, fmt::format("{}_mean", key), std::numeric_limits<std::uint32_t>::max()).value_or(1)};
+  [[nodiscard]] WasteSpread spread(const nlohmann::json& entry, const WasteKeys& keys) const {
+    if (!entry.contains(keys.mean)) return {};
+    return {number(entry, keys.excess, HUGE_VAL).value_or(0),
+            number(entry, keys.mean, std::numeric_limits<std::uint32_t>::max()).value_or(1)};
   }
 
   [[nodiscard]] KernelRecord record(const nlohmann::json& entry) const {
@@ -158,10 +182,11 @@ class BaselineReader {
       kernel.figures[figure] =
           number(entry, type.key, figure == Figure::Occupancy ? 1 : (figure == Figure::Time ? HUGE_VAL : kMost));
       if (!type.is_ratio) continue;
-      kernel.spreads[figure] = spread(entry, type.key);
+      kernel.spreads[figure] = spread(entry, waste_keys(figure));
       for (const std::uint32_t row : kUsualRows) {
-        const std::string key = key_for_row(figure, row);
-        if (entry.contains(key)) by_row[figure][row] = {number(entry, key, kMost).value_or(1), spread(entry, key)};
+        const WasteKeys& keys = waste_keys(figure, row);
+        if (entry.contains(keys.worst))
+          by_row[figure][row] = {number(entry, keys.worst, kMost).value_or(1), spread(entry, keys)};
       }
     }
     kernel.waste_by_row = std::move(by_row);
@@ -254,20 +279,20 @@ std::string block_line(const Dim3& block) { return fmt::format("{}x{}x{}", block
 KernelLine baseline_line(const KernelRecord& kernel) {
   KernelLine line{.demangled = kernel.demangled, .arch = kernel.arch, .findings = kernel.findings, .name = kernel.name};
   if (!kernel.unit.empty()) line.unit = kernel.unit;
-  const auto add_spread = [&line](std::string_view key, const WasteSpread& spread) {
+  const auto add_spread = [&line](const WasteKeys& keys, const WasteSpread& spread) {
     if (spread.excess <= 0) return;
-    line.figures.emplace_back(fmt::format("{}_excess", key), spread.excess);
-    line.figures.emplace_back(fmt::format("{}_mean", key), spread.mean);
+    line.figures.emplace_back(keys.excess, spread.excess);
+    line.figures.emplace_back(keys.mean, spread.mean);
   };
   for (const Figure figure : kFigures) {
     const std::optional<double> value = kernel.figures[figure];
     const std::string_view key = type_of(figure).key;
     if (value || !type_of(figure).may_be_missing) line.figures.emplace_back(key, value);
     if (!type_of(figure).is_ratio) continue;
-    add_spread(key, kernel.spreads[figure]);
+    add_spread(waste_keys(figure), kernel.spreads[figure]);
     for (const auto& [row, waste] : (*kernel.waste_by_row)[figure]) {
-      line.figures.emplace_back(key_for_row(figure, row), waste.worst);
-      add_spread(key_for_row(figure, row), waste.spread);
+      line.figures.emplace_back(waste_keys(figure, row).worst, waste.worst);
+      add_spread(waste_keys(figure, row), waste.spread);
     }
   }
   if (kernel.occupancy_best_case) line.occupancy_best_case.emplace(true);

@@ -78,7 +78,7 @@ std::set<Target> fail_lost_targets(const Baseline& baseline, GatedBuild& build) 
   std::set<Target> replaced;
   std::set<Target> with_any_code;
   for (const KernelRecord& record : baseline.kernels) before.try_emplace(recorded_target(record), record.line);
-  for (const GatedKernel& kernel : build.kernels) after.insert(kernel.outline.target);
+  for (const GatedKernel& kernel : build.kernels) after.insert(kernel.outline->target);
   for (const Target target : after) {
     with_any_code.insert(target.processor());
     if (!before.contains(target)) replaced.insert(target.processor());

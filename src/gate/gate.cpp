@@ -112,7 +112,7 @@ void compare_waste(GatedKernel& kernel, Figure figure, const KernelRecord& befor
     caution += fmt::format(", with the block size now assumed to be {} and not {}", dimensions_text(*guess),
                            dimensions_text(*before.assumed_block));
   }
-  if (kernel.outline.target.vendor == Vendor::Amd) caution += " (not checked on AMD hardware)";
+  if (kernel.outline->target.vendor == Vendor::Amd) caution += " (not checked on AMD hardware)";
   compare_figure(kernel, figure, before.figures[figure], kernel.record.figures[figure], " times the ideal" + caution);
   const WasteSpread& was = before.spreads[figure];
   const WasteSpread& now = kernel.record.spreads[figure];
@@ -199,7 +199,7 @@ void compare_stack_kinds(const Partners& partners, bool from_first_release) {
     const auto was_dynamic = [kernel](const KernelRecord* each) {
       return each->figures.values == kernel->record.figures.values || shows_dynamic_stack(*each);
     };
-    const bool unmarked = from_first_release && kernel->outline.target.vendor == Vendor::Nvidia;
+    const bool unmarked = from_first_release && kernel->outline->target.vendor == Vendor::Nvidia;
     if (unmarked && std::ranges::any_of(partners.before, was_dynamic)) continue;
     if (limits_stack_growth(*kernel)) fail_dynamic_stack(*kernel, "went from fixed to dynamic");
   }
@@ -280,7 +280,7 @@ void apply_new_kernel_limits(GatedKernel& kernel) {
   limit_new_figure(kernel, Figure::SpilledRegisters, 0);
   // In code that cannot be decoded, any stack may hold spills.
   limit_new_figure(kernel, Figure::Stack, figures[Figure::Spills] ? kMostStackOfNewKernel : 0);
-  const bool unbounded = kernel.outline.kind == KernelKind::Kernel && !figures[Figure::Stack];
+  const bool unbounded = kernel.outline->kind == KernelKind::Kernel && !figures[Figure::Stack];
   if ((unbounded || kernel.record.dynamic_stack) && limits_stack_growth(kernel) && !has_failed(kernel, Figure::Stack)) {
     fail_dynamic_stack(kernel, "are dynamic in a new kernel");
   }

@@ -49,7 +49,8 @@ struct GatedKernel {
   std::string_view file;       // The innermost that holds it.
   Boxed<KernelPlaces> places;  // Empty without line information.
 
-  Kernel outline;        // What occupancy depends on, without the module, the name or the code.
+  // What occupancy depends on, without the module, the name or the code. Once it is measured, it shares this too.
+  std::shared_ptr<const Kernel> outline;
   Boxed<Launch> launch;  // `record.launch`, with what a recording or Triton adds.
 
   Boxed<std::set<std::string>> callees;  // The symbols of those that lie outside its code.

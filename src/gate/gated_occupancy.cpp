@@ -13,21 +13,27 @@ std::optional<Occupancy> occupancy_in_blocks(const Kernel& outline, Launch launc
 
 }  // namespace
 
+void set_outline_registers(GatedKernel& kernel, std::optional<std::uint32_t> registers) {
+  Kernel outline = *kernel.outline;
+  outline.resources.registers = registers;
+  kernel.outline = std::make_shared<const Kernel>(outline);
+}
+
 void record_occupancy(GatedKernel& kernel) {
-  const std::optional<Occupancy> occupancy = find_occupancy(kernel.outline, *kernel.launch);
+  const std::optional<Occupancy> occupancy = find_occupancy(*kernel.outline, *kernel.launch);
   if (!occupancy) return;
   kernel.record.figures[Figure::Occupancy] = rounded(occupancy->fraction, 6);
   kernel.record.occupancy_best_case = occupancy->best_case;
 }
 
 void inherit_launch(GatedKernel& kernel, const Launch& earlier, LaunchInheritance when) {
-  if (kernel.outline.kind != KernelKind::Kernel || earlier == Launch()) return;
+  if (kernel.outline->kind != KernelKind::Kernel || earlier == Launch()) return;
   Launch given = *kernel.record.launch;
   given.complete_from(earlier);
   Launch whole = given;
   whole.complete_from(*kernel.launch);
   if (when == LaunchInheritance::IfItStillFits) {
-    const std::optional<Occupancy> occupancy = find_occupancy(kernel.outline, whole);
+    const std::optional<Occupancy> occupancy = find_occupancy(*kernel.outline, whole);
     if (occupancy && occupancy->blocks_per_sm == 0) return;
   }
   kernel.record.launch = given;
@@ -58,7 +64,7 @@ std::optional<double> occupancy_with_figures(const GatedKernel& kernel, const Ke
                                              std::uint32_t threads) {
   const std::optional<double> registers = figures.figures[Figure::Registers];
   if (!registers) return std::nullopt;
-  Kernel outline = kernel.outline;
+  Kernel outline = *kernel.outline;
   Resources& resources = outline.resources;
   resources.registers = static_cast<std::uint32_t>(*registers);
   if (resources.allocated_registers) resources.allocated_registers = resources.registers;
@@ -70,7 +76,7 @@ std::optional<double> occupancy_with_figures(const GatedKernel& kernel, const Ke
 WorstOccupancy worst_occupancy(const GatedKernel& kernel) {
   WorstOccupancy worst;
   for (const std::uint32_t threads : every_block_size()) {
-    const std::optional<Occupancy> occupancy = occupancy_in_blocks(kernel.outline, *kernel.launch, threads);
+    const std::optional<Occupancy> occupancy = occupancy_in_blocks(*kernel.outline, *kernel.launch, threads);
     if (occupancy && occupancy->blocks_per_sm != 0 && occupancy->fraction < worst.fraction) {
       worst = {occupancy->fraction, threads};
     }

@@ -9,6 +9,9 @@
 
 namespace sassscope {
 
+// Other kernels that share its outline keep theirs.
+void set_outline_registers(GatedKernel& kernel, std::optional<std::uint32_t> registers);
+
 // Sets the record's figure from the kernel's outline and launch.
 void record_occupancy(GatedKernel& kernel);
 

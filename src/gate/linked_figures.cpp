@@ -20,7 +20,7 @@ class CallGraph {
  public:
   explicit CallGraph(std::span<const GatedKernel> kernels) {
     for (const GatedKernel& each : kernels) {
-      if (each.awaits_link) definitions_[{each.symbol, each.outline.target.processor()}].push_back(&each);
+      if (each.awaits_link) definitions_[{each.symbol, each.outline->target.processor()}].push_back(&each);
     }
   }
 
@@ -37,7 +37,7 @@ class CallGraph {
       Visit& visit = path.back();
       LinkedNeeds& most = visit.of_callees;
       if (visit.callees_left.empty()) {
-        const Resources& own = visit.function->outline.resources;
+        const Resources& own = visit.function->outline->resources;
         if (visit.function != &kernel && visit.function->record.dynamic_stack) most.stack_bytes.reset();
         if (most.stack_bytes) *most.stack_bytes += own.frame_bytes.value_or(0);
         needs[visit.function] = {std::max(most.registers, own.registers.value_or(0)), most.stack_bytes};
@@ -62,7 +62,7 @@ class CallGraph {
   [[nodiscard]] std::vector<const GatedKernel*> callees_of(const GatedKernel& caller) const {
     std::vector<const GatedKernel*> callees;
     for (const std::string& symbol : *caller.callees) {
-      const auto found = definitions_.find({symbol, caller.outline.target.processor()});
+      const auto found = definitions_.find({symbol, caller.outline->target.processor()});
       if (found == definitions_.end()) continue;
       if (const auto own = std::ranges::find(found->second, caller.origin, &GatedKernel::origin);
           own != found->second.end()) {
@@ -83,9 +83,9 @@ void add_callee_figures(std::span<GatedKernel> kernels) {
   constexpr double kLargestStack = std::numeric_limits<std::uint32_t>::max();
   const CallGraph graph(kernels);
   for (GatedKernel& kernel : kernels) {
-    if (!kernel.awaits_link || kernel.outline.kind != KernelKind::Kernel || kernel.callees->empty()) continue;
+    if (!kernel.awaits_link || kernel.outline->kind != KernelKind::Kernel || kernel.callees->empty()) continue;
     const LinkedNeeds needs = graph.needs_of(kernel);
-    kernel.outline.resources.registers = needs.registers;
+    set_outline_registers(kernel, needs.registers);
     kernel.record.figures[Figure::Registers] = needs.registers;
     kernel.record.figures[Figure::Stack] = needs.stack_bytes <= kLargestStack ? needs.stack_bytes : std::nullopt;
     record_occupancy(kernel);

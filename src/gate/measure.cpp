@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <iterator>
 #include <map>
 #include <set>
 #include <tuple>
@@ -17,8 +18,8 @@
 #include "gate/coverage.hpp"
 #include "gate/gated_occupancy.hpp"
 #include "gate/namesakes.hpp"
+#include "gate/shared_parts.hpp"
 #include "image/amd/code_object.hpp"
-#include "image/demangle.hpp"
 #include "image/nvidia/call_graph.hpp"
 #include "inputs/launch.hpp"
 #include "model/gpus/compatibility.hpp"
@@ -125,7 +126,7 @@ void note_untold_figures(const KernelStudy& study, bool decoded, GatedKernel& ga
   if (!has_attributes) {
     for (const Figure figure : {Figure::Occupancy, Figure::Sectors, Figure::Wavefronts}) figures[figure].reset();
     gated.record.occupancy_best_case = false;
-    gated.outline.resources.registers.reset();  // A launch from the baseline would give it an occupancy again.
+    set_outline_registers(gated, std::nullopt);  // A launch from the baseline would give it an occupancy again.
     if (decoded && (study.local().own.estimated || study.local().in_callees.estimated)) figures[Figure::Spills].reset();
   }
   for (const Figure figure : kFigures) {
@@ -319,22 +320,12 @@ class BuildMeasurer {
     std::vector<GatedKernel> kernels;
     kernels.reserve(batch.kernels.size());
     for (const Kernel* kernel : batch.kernels) {
-      if (wanted(*kernel)) kernels.push_back(gated_kernel(*kernel, batch));
+      if (wanted(*kernel)) shared_parts_.share(kernels.emplace_back(gated_kernel(*kernel, batch)));
     }
     return [this, compiler = batch.module->producer().version, kernels = std::move(kernels)]() mutable {
       if (!compiler.empty() && !kernels.empty()) build_.compilers.insert(compiler);
-      for (GatedKernel& kernel : kernels) share_policy(build_.kernels.emplace_back(std::move(kernel)));
+      std::ranges::move(kernels, std::back_inserter(build_.kernels));
     };
-  }
-
-  void share_policy(GatedKernel& kernel) {
-    constexpr std::size_t kMostPoliciesShared = 64;
-    const auto equal = std::ranges::find_if(policies_, [&](const auto& each) { return *each == *kernel.policy; });
-    if (equal != policies_.end()) {
-      kernel.policy = *equal;
-    } else if (policies_.size() < kMostPoliciesShared) {
-      policies_.push_back(kernel.policy);
-    }
   }
 
   void set_policy(const Kernel& kernel, GatedKernel& gated) const {
@@ -353,14 +344,13 @@ class BuildMeasurer {
     GatedKernel gated{.policy = std::make_shared<Policy>(), .input = batch.input};
     KernelRecord& record = gated.record;
     TextPool& texts = build_.texts;
-    record.name = texts.keep(recorded_symbol(kernel.name));
-    record.demangled = texts.keep(demangle(record.name));
     record.arch = texts.keep(kernel.target.full_name());
     gated.symbol = texts.keep(kernel.name);
+    std::tie(record.name, record.demangled) = names_.of(gated.symbol);
     gated.origin = texts.keep(kernel.module->origin());
     gated.file = texts.keep(kernel.module->image().file);
-    gated.outline = {
-        .kind = kernel.kind, .target = kernel.target, .resources = kernel.resources, .limits = kernel.limits};
+    gated.outline = std::make_shared<const Kernel>(
+        Kernel{.kind = kernel.kind, .target = kernel.target, .resources = kernel.resources, .limits = kernel.limits});
     set_policy(kernel, gated);
     record.launch = gated.policy->launch;
     gated.launch = launch_of(kernel, *record.launch);
@@ -400,9 +390,10 @@ class BuildMeasurer {
   GatedBuild& build_;
   InputOptions input_;
   std::map<std::pair<std::string_view, std::string_view>, const KernelRecord*> earlier_;  // Those with a launch.
-  std::vector<std::shared_ptr<Policy>> policies_;                                         // Only commits touch them.
+  SharedParts shared_parts_;
   UndecodedCode gaps_;
   mutable EqualCode equal_code_;
+  mutable RecordedNames names_{build_.texts};
 };
 
 }  // namespace

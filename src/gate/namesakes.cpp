@@ -10,6 +10,7 @@
 #include "base/io/files.hpp"
 #include "base/text/shortening.hpp"
 #include "diff/names.hpp"
+#include "image/demangle.hpp"
 
 namespace sassscope {
 namespace {
@@ -29,6 +30,16 @@ std::string unit_name(const GatedKernel& kernel) {
 }  // namespace
 
 std::string recorded_symbol(std::string_view symbol) { return stable_symbol(without_copy_number(symbol)); }
+
+RecordedNames::Names RecordedNames::of(std::string_view symbol) {
+  std::unique_lock lock(mutex_);
+  if (const auto found = known_.find(symbol.data()); found != known_.end()) return found->second;
+  lock.unlock();
+  const std::string_view name = texts_.keep(recorded_symbol(symbol));
+  const Names names{name, texts_.keep(demangle(name))};
+  lock.lock();
+  return known_[symbol.data()] = names;
+}
 
 void tell_namesakes_apart(std::span<GatedKernel> kernels, TextPool& texts) {
   while (!kernels.empty()) {

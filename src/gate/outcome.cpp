@@ -180,7 +180,7 @@ std::string unchecked_note(const GatedBuild& build) {
                     " that cannot be decoded, where spills show only as stack");
   }
   const auto lacks_occupancy = [](const GatedKernel& each) {
-    return each.outline.kind == KernelKind::Kernel && !each.record.figures[Figure::Occupancy];
+    return each.outline->kind == KernelKind::Kernel && !each.record.figures[Figure::Occupancy];
   };
   if (const auto count = std::ranges::count_if(build.kernels, lacks_occupancy); count != 0) {
     parts.push_back("the occupancy of " + counted(count, "kernel") + ", which is not known");

@@ -182,20 +182,32 @@ class BaselinePairer {
 
   static NameKey family_key(const PairingEntry& entry) { return {entry.names.loose, "", "", entry.processor}; }
 
-  // Of the entries that are not taken.
-  std::map<NameKey, EntryGroup> group_by(const std::function<NameKey(const PairingEntry&)>& key) {
-    std::map<NameKey, EntryGroup> groups;
-    for (PairingEntry& entry : before_) {
-      if (!entry.taken) groups[key(entry)].before.push_back(&entry);
+  // Of the entries that are not taken, in the order of their keys. A library has nearly as many groups as kernels.
+  void for_each_group(const std::function<NameKey(const PairingEntry&)>& key,
+                      const std::function<void(EntryGroup&)>& visit) {
+    std::vector<std::pair<NameKey, PairingEntry*>> keyed;
+    keyed.reserve(before_.size() + after_.size());
+    for (auto* side : {&before_, &after_}) {
+      for (PairingEntry& entry : *side) {
+        if (!entry.taken) keyed.emplace_back(key(entry), &entry);
+      }
     }
-    for (PairingEntry& entry : after_) {
-      if (!entry.taken) groups[key(entry)].after.push_back(&entry);
+    std::ranges::stable_sort(keyed, {}, &std::pair<NameKey, PairingEntry*>::first);
+    EntryGroup group;
+    for (std::size_t at = 0; at < keyed.size(); ++at) {
+      PairingEntry* entry = keyed[at].second;
+      (entry->kernel == nullptr ? group.before : group.after).push_back(entry);
+      if (at + 1 < keyed.size() && keyed[at + 1].first == keyed[at].first) continue;
+      visit(group);
+      group.before.clear();
+      group.after.clear();
     }
-    return groups;
   }
 
   EntryGroup leftovers() {
-    return std::move(group_by([](const PairingEntry&) { return NameKey(); })[NameKey()]);
+    EntryGroup all;
+    for_each_group([](const PairingEntry&) { return NameKey(); }, [&all](EntryGroup& group) { all = group; });
+    return all;
   }
 
   static std::vector<std::pair<std::size_t, Target>> names_and_processors(const std::vector<PairingEntry>& entries) {
@@ -214,13 +226,13 @@ class BaselinePairer {
       return names;
     };
     const auto is_lambda = [](const PairingEntry& entry) { return contains(entry.record->demangled, "'lambda"); };
-    for (const auto& [unused, family] : group_by(family_key)) {
+    for_each_group(family_key, [&](const EntryGroup& family) {
       if (family.before.empty() || names_of(family.before) == names_of(family.after) || !is_lambda(*family.before[0]))
-        continue;
+        return;
       for (const auto* side : {&family.before, &family.after}) {
         for (PairingEntry* entry : *side) entry->renumbered = true;
       }
-    }
+    });
   }
 
   void add_partners(const EntryGroup& group, bool presumed = false) {
@@ -254,11 +266,11 @@ class BaselinePairer {
 
   // Where a name is left more often on one side, the changed ones wait for a later stage.
   void pair_namesakes(const std::function<NameKey(const PairingEntry&)>& key) {
-    for (auto& [unused, group] : group_by(key)) {
-      if (group.before.empty() || group.after.empty()) continue;
+    for_each_group(key, [this](EntryGroup& group) {
+      if (group.before.empty() || group.after.empty()) return;
       if (group.before.size() + group.after.size() > 2) pair_unchanged(group);
       if (group.before.size() == group.after.size() && !group.after.empty()) add_partners(group);
-    }
+    });
   }
 
   void find_lost_targets() {
@@ -270,7 +282,7 @@ class BaselinePairer {
     std::map<std::size_t, std::map<Target, Copies>> by_name;
     for (const PairingEntry& entry : after_) {
       // A device function may be inlined for one target and not for another.
-      if (entry.kernel->outline.kind == KernelKind::Kernel) ++by_name[entry.names.loose][entry.processor].after;
+      if (entry.kernel->outline->kind == KernelKind::Kernel) ++by_name[entry.names.loose][entry.processor].after;
     }
     for (const PairingEntry& entry : before_) ++by_name[entry.names.loose][entry.processor].before;
     for (PairingEntry& entry : before_) {

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <array>
-#include <forward_list>
+#include <memory_resource>
 #include <mutex>
-#include <string>
 #include <string_view>
 #include <unordered_set>
 
@@ -20,7 +19,8 @@ class TextPool {
     const std::scoped_lock lock(shard.mutex);
     const auto found = shard.index.find(wanted);
     if (found != shard.index.end()) return found->text;
-    return shard.index.insert({shard.texts.emplace_front(text), wanted.hash}).first->text;
+    char* const copy = static_cast<char*>(shard.memory.allocate(text.size() + 1, 1));  // An empty one has a place too.
+    return shard.index.insert({{copy, text.copy(copy, text.size())}, wanted.hash}).first->text;
   }
 
  private:
@@ -35,8 +35,8 @@ class TextPool {
   };
   struct Shard {
     std::mutex mutex;
-    std::forward_list<std::string> texts;
-    std::unordered_set<Kept, HashOfKept> index;
+    std::pmr::monotonic_buffer_resource memory;
+    std::pmr::unordered_set<Kept, HashOfKept> index{&memory};
   };
 
   std::array<Shard, 64> shards_;

@@ -45,6 +45,14 @@ std::size_t find_end_of_plain_text(std::string_view text, std::size_t at) {
   return text.size();
 }
 
+// The C library searches several times as fast, which pays in long names.
+std::size_t skip_long_text(std::string_view text, std::size_t at) {
+  constexpr std::size_t kMostSkipped = 2048;
+  std::string_view plain = text.substr(at, kMostSkipped);
+  for (const char stop : {'"', '\\', '\n'}) plain = plain.substr(0, plain.find(stop));
+  return at + plain.size();
+}
+
 bool is_json_space(char letter) { return letter == ' ' || letter == '\n' || letter == '\r' || letter == '\t'; }
 
 }  // namespace
@@ -128,17 +136,20 @@ std::optional<std::string_view> JsonScanner::next_key() {
 // are only counted.
 void JsonScanner::leave() {
   first_ = false;
+  constexpr unsigned kWordsOfLongText = 4;
   bool quoted = false;
   for (std::uint64_t depth = 1; depth != 0;) {
     require_more();
     const std::string_view text = piece_;
     std::size_t at = at_;
     std::uint64_t stops = 0;
-    for (; at < text.size() && stops == 0; at += 8) {
+    for (unsigned plain_words = 0; at < text.size() && stops == 0; at += 8) {
+      if (plain_words == kWordsOfLongText && quoted) at = skip_long_text(text, at);
       const std::uint64_t word = word_at(text, at);
       const std::uint64_t folded = word | (0x20 * kEveryByte);  // Square brackets become braces.
       stops = bytes_equal(folded, '{') | bytes_equal(folded, '}') | bytes_equal(word, '\\') | bytes_equal(word, '\n');
       const std::uint64_t quotes_before = bytes_equal(word, '"') & (stops - 1) & ~stops;
+      plain_words = quotes_before == 0 ? plain_words + 1 : 0;
       quoted ^= (((quotes_before >> 7U) * kEveryByte) >> 56U & 1U) != 0;
     }
     at_ = stops == 0 ? text.size() : at - 8 + (std::countr_zero(stops) / 8);
