@@ -18,6 +18,16 @@
 namespace sassscope {
 namespace {
 
+using GroupCounts = decltype(ExploredKernel::groups)::value_type;
+
+GroupCounts count_groups(const KernelStudy& study) {
+  GroupCounts groups{};
+  for (const Instruction& instruction : study.code().instructions()) {
+    if (!instruction.co_issued) ++groups.at(static_cast<std::size_t>(instruction_group(instruction.operation)));
+  }
+  return groups;
+}
+
 std::vector<TopFinding> find_top_findings(const std::vector<ExploredKernel>& kernels) {
   std::map<const FindingType*, TopFinding> by_type;
   for (std::size_t id = 0; id < kernels.size(); ++id) {
@@ -150,15 +160,13 @@ ExploredKernel explore_kernel(StudyBatch& batch, const KernelStudy& study, Metri
   ExploredKernel row{.handle = batch.handle_of(study.kernel),
                      .launch = study.options().launch,
                      .keeps_minor = study.options().keeps_minor};
+  // The findings come first, so that the mix can use their graph and loops.
+  if (is_machine_code(study.kernel.module->format()) && batch.decodes(study)) row.score = study.score();
   if (const Mix* mix = measured_mix(batch, study, metrics)) {
     row.instructions = mix->instructions;
-    auto& groups = row.groups.emplace();
-    for (const Instruction& instruction : study.code().instructions()) {
-      if (!instruction.co_issued) ++groups.at(static_cast<std::size_t>(instruction_group(instruction.operation)));
-    }
+    row.groups = *study.shared_by_equal_code<GroupCounts>([&study] { return count_groups(study); });
   }
-  if (row.groups && !study.code().is_ir()) {
-    row.score = study.score();
+  if (row.score) {
     for (const Finding& finding : study.findings()) {
       PlacedFinding& placed = row.findings.emplace_back();
       placed.finding = {finding.cost, finding.figures, finding.advice, {}, finding.type};
