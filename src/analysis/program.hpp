@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "analysis/flow/cfg.hpp"
 #include "analysis/flow/dominators.hpp"
 #include "analysis/flow/loops.hpp"
 #include "analysis/flow/survey.hpp"
+#include "analysis/values/trip_count.hpp"
 #include "analysis/values/values.hpp"
 #include "model/code_notes.hpp"
 #include "model/semantics.hpp"
@@ -53,6 +55,7 @@ struct Program {
   Definitions definitions;
   mutable Values values;
   mutable std::optional<Survey> kept_survey;
+  mutable std::vector<std::optional<TripCount>> kept_trips;  // By loop.
 };
 
 }  // namespace sassscope

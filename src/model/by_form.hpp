@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <type_traits>
 #include <vector>
 
@@ -25,6 +26,11 @@ class FormTable {
     if (entry.form != instruction.form || instruction.form == 0) [[unlikely]]
       entry = {instruction.form, read(instruction)};
     return entry.result;
+  }
+
+  // For a pass over the code, a few instructions ahead. The entries of a kernel's forms lie far apart.
+  [[gnu::always_inline]] void prefetch(std::span<const Instruction> code, std::size_t index) const {
+    if (index < code.size()) __builtin_prefetch(&known_[code[index].form % kPlaces]);
   }
 
  private:

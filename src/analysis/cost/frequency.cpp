@@ -149,7 +149,8 @@ void find_idioms_and_work(const Program& program, Frequency& frequency) {
     std::uint64_t sixteenths = 0;
     for (std::uint32_t index = block.begin; index < block.end; ++index) {
       const Instruction& instruction = program.code[index];
-      prefetch_instruction<1>(program.code, index + 16);
+      prefetch_instruction<1>(program.code, index + 24);
+      forms.prefetch(program.code, index + 8);
       // Its guard is no part of its form.
       const Facts facts = instruction.guard.never() ? read(instruction) : forms.find(instruction, read);
       sixteenths += facts.sixteenths;

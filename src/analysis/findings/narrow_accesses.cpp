@@ -28,11 +28,11 @@ class Fingerprints {
 
   Fingerprint of(ValueId id, int depth = 0) {
     constexpr int kDeepest = 200;
-    if (id >= known_.size()) known_.resize(2 * values_.size());
-    if (const std::optional<Fingerprint>& print = known_[id]) return *print;
+    if (id >= places_.size()) places_.resize(2 * values_.size(), kNoIndex);
+    if (places_[id] != kNoIndex) return known_[places_[id]];
     const Fingerprint print = depth == kDeepest ? unknown(id) : work_out(id, depth + 1);
-    known_[id] = print;
-    return print;
+    places_[id] = static_cast<std::uint32_t>(known_.size());
+    return known_.emplace_back(print);
   }
 
  private:
@@ -86,7 +86,8 @@ class Fingerprints {
 
   const Program& program_;
   Values& values_;
-  std::vector<std::optional<Fingerprint>> known_;
+  std::vector<std::uint32_t> places_;  // By value, in `known_`. Few values are asked about.
+  std::vector<Fingerprint> known_;
 };
 // NOLINTEND(misc-no-recursion)
 

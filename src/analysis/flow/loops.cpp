@@ -2,6 +2,8 @@
 // from their latches, and let each finished loop stand in for all its blocks.
 #include "analysis/flow/loops.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <numeric>
 #include <ranges>
 
@@ -9,6 +11,13 @@
 
 namespace sassscope {
 namespace {
+
+bool has_cycle(const Cfg& cfg) {
+  return std::ranges::any_of(cfg.order(), [&cfg](std::uint32_t block) {
+    return std::ranges::any_of(cfg.successors(block),
+                               [&](std::uint32_t next) { return cfg.rank(next) <= cfg.rank(block); });
+  });
+}
 
 class Nesting {
  public:
@@ -65,21 +74,21 @@ class Nesting {
 }  // namespace
 
 LoopForest::LoopForest(const Cfg& cfg) : loop_of_(cfg.blocks().size(), kNoIndex) {
+  if (!has_cycle(cfg)) return;
   const Nesting nesting(cfg);
   for (const std::uint32_t block : cfg.order()) {
     const std::uint32_t around = nesting.enclosing(block) == kNoIndex ? kNoIndex : loop_of_[nesting.enclosing(block)];
-    Loop loop;
-    loop.header = block;
-    loop.parent = around;
-    loop.depth = around == kNoIndex ? 1 : loops_[around].depth + 1;
-    loop.irreducible = nesting.has_side_entries(block);
-    for (const std::uint32_t source : cfg.predecessors(block)) {
-      if (cfg.descends_from(source, block)) loop.latches.push_back(source);
-    }
     loop_of_[block] = around;
-    if (!loop.latches.empty() && loop.depth <= kMaxDepth) {
+    const auto is_latch = [&](std::uint32_t source) { return cfg.descends_from(source, block); };
+    const std::uint32_t depth = around == kNoIndex ? 1 : loops_[around].depth + 1;
+    if (depth <= kMaxDepth && std::ranges::any_of(cfg.predecessors(block), is_latch)) {
       loop_of_[block] = static_cast<std::uint32_t>(loops_.size());
-      loops_.push_back(std::move(loop));
+      Loop& loop = loops_.emplace_back();
+      loop.header = block;
+      loop.parent = around;
+      loop.depth = depth;
+      loop.irreducible = nesting.has_side_entries(block);
+      std::ranges::copy_if(cfg.predecessors(block), std::back_inserter(loop.latches), is_latch);
     }
     for (std::uint32_t each = loop_of_[block]; each != kNoIndex; each = loops_[each].parent) {
       loops_[each].blocks.push_back(block);

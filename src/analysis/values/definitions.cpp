@@ -72,7 +72,8 @@ void Definitions::list_slots() {
     stretches_.push_back(goes_on ? stretches_.back() : Stretch{block, write});
     for (std::uint32_t i = range.begin; i < range.end; ++i) {
       const Instruction& instruction = code_[i];
-      prefetch_instruction<3>(code_, i + 8);
+      prefetch_instruction<3>(code_, i + 10);
+      plans.prefetch(code_, i + 4);
       const SlotPlan& plan = instruction.form != 0 ? plans.find(instruction) : kNoPlan;
       if (!plan.is_whole || used + SlotPlan::kRoom > slots_.size() || write + SlotPlan::kRoom > writer_of_.size())
           [[unlikely]] {

@@ -210,6 +210,11 @@ void LaneValues::set_opaque(ValueId leaf, std::uint8_t flags) {
   storage_.versions[leaf] = kNeverStale;
 }
 
+void LaneValues::set_load_addresses(LoadAddresses loads) {
+  load_addresses_ = std::move(loads);
+  std::ranges::sort(load_addresses_);
+}
+
 void LaneValues::start(const Warp& warp) {
   warp_ = &warp;
   started_ = ++now_;
@@ -290,7 +295,8 @@ void LaneValues::read_constant(std::uint32_t bank, const Lanes& offset, Lanes& r
 
 void LaneValues::read_loaded(std::uint32_t index, Lanes& result) {
   LaneFacts facts = {.opaque = kAllLanes, .flags = kOpaqueFlags};
-  if (const auto found = load_addresses_.find(index); found != load_addresses_.end()) {
+  const auto found = std::ranges::lower_bound(load_addresses_, index, {}, &LoadAddresses::value_type::first);
+  if (found != load_addresses_.end() && found->first == index) {
     const Lanes& address = get(found->second);
     if (address.uniform && (address.opaque == 0 || !address.has(LaneFacts::kVarying))) facts.flags = LaneFacts::kData;
     facts.factor = address.factor;

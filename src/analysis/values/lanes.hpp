@@ -6,7 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
-#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "analysis/program.hpp"
@@ -101,6 +101,7 @@ struct Warp {
 class LaneValues {
  public:
   using Constants = std::function<LaunchWord(std::uint32_t bank, std::uint32_t offset)>;
+  using LoadAddresses = std::vector<std::pair<std::uint32_t, ValueId>>;
 
   // `program.values` must already hold every value that will be asked for. It refers to its arguments.
   LaneValues(const Program& program, const Constants& constants);
@@ -123,8 +124,8 @@ class LaneValues {
   // What is known of a result that no effect describes. Call it for each Loaded or Unknown value, before `start`.
   static std::uint8_t opaque_flags(const Program& program, ValueId leaf, int steps = 24);
   void set_opaque(ValueId leaf, std::uint8_t flags);
-  // In place of that, for the results of a load: they are the same in all lanes whenever `address` is.
-  void set_load_address(std::uint32_t index, ValueId address) { load_addresses_[index] = address; }
+  // In place of that, for loads by their instructions: the results are the same in all lanes whenever the address is.
+  void set_load_addresses(LoadAddresses loads);
 
  private:
   struct Storage {
@@ -150,7 +151,7 @@ class LaneValues {
   std::uint32_t started_ = 1;
   int depth_ = 0;
   Storage storage_;
-  std::unordered_map<std::uint32_t, ValueId> load_addresses_;  // By instruction.
+  LoadAddresses load_addresses_;  // Sorted.
 };
 
 }  // namespace sassscope

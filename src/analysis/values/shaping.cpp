@@ -5,8 +5,6 @@
 #include <map>
 #include <set>
 
-#include "analysis/values/stack_words.hpp"
-
 namespace sassscope {
 namespace {
 
@@ -157,9 +155,7 @@ class ShapingTracer {
       if (calls == callers_.end()) return {};
       for (const std::uint32_t call : calls->second) sources.push_back(values_.before(call, value.slot()));
     } else if (value.op == Op::Loaded) {
-      const StackStores from =
-          find_stack_stores(program_.code, program_.notes, program_.semantics, cfg, value.number, value.slot());
-      for (const StackStores::Store& store : from.stores) {
+      for (const StackStore& store : values_.stack_words().stores(value.number, value.slot())) {
         if (store.source) sources.push_back(values_.before(store.index, *store.source));
       }
     } else if (value.op == Op::Unknown && program_.code[value.number].flow == Flow::Call) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analysis/flow/loop_entry.hpp"
+#include "analysis/program.hpp"
 #include "model/gpus/sm_limits.hpp"
 #include "model/kernel.hpp"
 
@@ -207,10 +208,8 @@ bool leaves(const Program& program, std::uint32_t loop, std::uint32_t block) {
                              [&](std::uint32_t next) { return !program.forest.contains(loop, next); });
 }
 
-}  // namespace
-
 // NOLINTNEXTLINE(misc-no-recursion): it asks only about the loop around this one.
-TripCount count_trips(const Program& program, std::uint32_t loop) {
+TripCount work_out_trips(const Program& program, std::uint32_t loop) {
   if (find_loop_entry(program, loop).never) return {TripCount::Kind::Exact, 0};
   const Loop& shape = program.forest.loops()[loop];
   if (shape.irreducible || shape.latches.size() > kMaxExitsTried) return {};
@@ -232,6 +231,15 @@ TripCount count_trips(const Program& program, std::uint32_t loop) {
   }
   if (exits > 1 && best.kind == TripCount::Kind::Exact) best.kind = TripCount::Kind::AtMost;
   return best;
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(misc-no-recursion)
+TripCount count_trips(const Program& program, std::uint32_t loop) {
+  program.kept_trips.resize(program.forest.loops().size());
+  std::optional<TripCount>& kept = program.kept_trips[loop];
+  return kept ? *kept : kept.emplace(work_out_trips(program, loop));
 }
 
 }  // namespace sassscope

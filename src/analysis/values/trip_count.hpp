@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
-#include "analysis/program.hpp"
-
 namespace sassscope {
+
+struct Program;
 
 struct TripCount {
   enum class Kind : std::uint8_t {
@@ -19,6 +19,7 @@ struct TripCount {
   std::uint64_t trips = 0;
 };
 
+// The program keeps the answer, since each inner loop asks about the one around it.
 TripCount count_trips(const Program& program, std::uint32_t loop);
 
 }  // namespace sassscope

@@ -6,7 +6,6 @@
 #include "analysis/flow/prefetch.hpp"
 #include "analysis/values/address_parts.hpp"
 #include "analysis/values/recipes.hpp"
-#include "analysis/values/stack_words.hpp"
 
 // NOLINTBEGIN(misc-no-recursion): `depth_` bounds it.
 namespace sassscope {
@@ -41,17 +40,28 @@ inline ValueId Values::new_leaf_in(std::uint32_t block, Op op, std::uint32_t num
   ValueId& known = of_writes_[definition.number];
   if (known == kNoValue) {
     ++depth_;
-    known = of_write(definition.place, slot);
+    known = of_write(definition, slot);
     --depth_;
   }
   return known;
 }
 
-// An instruction finds what a write under its own guard put there.
-[[gnu::always_inline]] inline ValueId Values::as_seen_by(std::uint32_t index, ValueId id) {
-  if (code_[index].guard.always() || (*this)[id].op != Op::Guarded) return id;
+[[gnu::always_inline]] inline ValueId Values::as_seen_by(std::uint32_t index, Definition definition, Slot slot) {
+  return code_[index].guard.always() ? of(definition, slot) : as_seen_under_guard(index, definition, slot);
+}
+
+// An instruction finds what a write under its own guard put there. What was there before is then never worked out.
+ValueId Values::as_seen_under_guard(std::uint32_t index, Definition definition, Slot slot) {
   const ValueId runs = guard(index);
-  return (*this)[id].operands[0] == runs ? (*this)[id].operands[1] : id;
+  const bool is_guarded = definition.kind == Definition::Kind::Write && !code_[definition.place].guard.always();
+  if (is_guarded && depth_ < kDeepestValue && !constant_of(runs)) {
+    ++depth_;
+    const ValueId result = guard(definition.place) == runs ? of_guarded_result(definition, slot) : kNoValue;
+    --depth_;
+    if (result != kNoValue) return result;
+  }
+  const ValueId id = of(definition, slot);
+  return (*this)[id].op == Op::Guarded && (*this)[id].operands[0] == runs ? (*this)[id].operands[1] : id;
 }
 
 ValueId Values::of_other(Definition definition, Slot slot) {
@@ -87,7 +97,7 @@ ValueId Values::of_other(Definition definition, Slot slot) {
     const RecipeStep step = recipes.step(recipe, at);
     if (step.kind == Kind::Read) {
       const std::uint32_t read = first_read + step.number;
-      id = as_seen_by(index, of(definitions_.of_read(index, read), definitions_.reads(index)[read]));
+      id = as_seen_by(index, definitions_.of_read(index, read), definitions_.reads(index)[read]);
     } else if (step.kind == Kind::WithConstant) {
       id = make_with_constant(step.op, ids[step.a], step.number);
     } else if (step.kind == Kind::Binary) {
@@ -107,21 +117,30 @@ ValueId Values::of_other(Definition definition, Slot slot) {
   return id;
 }
 
-ValueId Values::of_write(std::uint32_t index, Slot slot) {
+ValueId Values::of_result(std::uint32_t index, Slot slot) {
+  if (const ValueId computed = of_effect(index, slot); computed != kNoValue) return computed;
   const Instruction& instruction = code_[index];
-  if (depth_ > kDeepestValue) return new_leaf_in(cfg_.block_of(index), Op::Unknown, index, slot);
-  ValueId written = of_effect(index, slot);
-  if (written == kNoValue && instruction.space == MemorySpace::Local) {
-    if (const StackStores from = find_stack_stores(code_, notes_, semantics_, cfg_, index, slot); from.certain) {
-      const StackStores::Store store = from.stores.front();
-      written = store.source ? before(store.index, *store.source) : constant(0);
-    }
+  if (instruction.space == MemorySpace::Local) {
+    if (const std::optional<StackStore> store = stack_words_.certain_store(index, slot))
+      return store->source ? before(store->index, *store->source) : constant(0);
   }
-  if (written == kNoValue)
-    written = new_leaf_in(cfg_.block_of(index), reads_memory(instruction) ? Op::Loaded : Op::Unknown, index, slot);
-  if (instruction.guard.always()) return written;
+  return new_leaf_in(cfg_.block_of(index), reads_memory(instruction) ? Op::Loaded : Op::Unknown, index, slot);
+}
+
+ValueId Values::of_guarded_result(Definition write, Slot slot) {
+  if (of_guarded_results_.empty()) of_guarded_results_.assign(definitions_.write_count(), kNoValue);
+  ValueId& known = of_guarded_results_[write.number];
+  if (known == kNoValue) known = of_result(write.place, slot);
+  return known;
+}
+
+ValueId Values::of_write(Definition write, Slot slot) {
+  const std::uint32_t index = write.place;
+  if (depth_ > kDeepestValue) return new_leaf_in(cfg_.block_of(index), Op::Unknown, index, slot);
+  if (code_[index].guard.always()) return of_result(index, slot);
+  const ValueId result = of_guarded_result(write, slot);
   const ValueId runs = guard(index);
-  return make(Op::Guarded, runs, written, of(definitions_.before(index, slot), slot));
+  return make(Op::Guarded, runs, result, of(definitions_.before(index, slot), slot));
 }
 
 // What comes around a cycle is left for `incoming`, since it is made from the merge itself.
@@ -158,7 +177,7 @@ ValueId Values::guard(std::uint32_t index) {
 }
 
 ValueId Values::before(std::uint32_t index, Slot slot) {
-  return as_seen_by(index, of(definitions_.before(index, slot), slot));
+  return as_seen_by(index, definitions_.before(index, slot), slot);
 }
 
 ValueId Values::after(std::uint32_t index, Slot slot) { return of(definitions_.after(index, slot), slot); }

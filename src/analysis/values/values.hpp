@@ -10,6 +10,7 @@
 #include "analysis/flow/loops.hpp"
 #include "analysis/values/definitions.hpp"
 #include "analysis/values/expressions.hpp"
+#include "analysis/values/stack_words.hpp"
 #include "model/code_notes.hpp"
 
 namespace sassscope {
@@ -26,7 +27,13 @@ class Values : public Expressions {
  public:
   Values(std::span<const Instruction> code, const CodeNotes& notes, const Semantics& semantics, const Cfg& cfg,
          const LoopForest& forest, const Definitions& definitions)
-      : code_(code), notes_(notes), semantics_(semantics), cfg_(cfg), forest_(forest), definitions_(definitions) {}
+      : code_(code),
+        notes_(notes),
+        semantics_(semantics),
+        cfg_(cfg),
+        forest_(forest),
+        definitions_(definitions),
+        stack_words_(code, notes, semantics, cfg) {}
 
   // What an instruction finds in `slot` if it runs, and what is there afterward.
   ValueId before(std::uint32_t index, Slot slot);
@@ -44,12 +51,16 @@ class Values : public Expressions {
 
   // The nearest instruction that computed what `slot` holds, looking through copies; or kNoIndex.
   [[nodiscard]] std::uint32_t producer(std::uint32_t index, Slot slot) const;
+  [[nodiscard]] StackWords& stack_words() { return stack_words_; }
 
  private:
   ValueId of(Definition definition, Slot slot);
-  ValueId as_seen_by(std::uint32_t index, ValueId id);
+  ValueId as_seen_by(std::uint32_t index, Definition definition, Slot slot);
+  ValueId as_seen_under_guard(std::uint32_t index, Definition definition, Slot slot);
   ValueId of_other(Definition definition, Slot slot);
-  ValueId of_write(std::uint32_t index, Slot slot);
+  ValueId of_write(Definition write, Slot slot);
+  ValueId of_guarded_result(Definition write, Slot slot);
+  ValueId of_result(std::uint32_t index, Slot slot);
   ValueId of_effect(std::uint32_t index, Slot slot);
   ValueId of_merge(std::uint32_t block, Slot slot);
   ValueId new_leaf_in(std::uint32_t block, Op op, std::uint32_t number, Slot slot);
@@ -62,7 +73,9 @@ class Values : public Expressions {
   const Cfg& cfg_;
   const LoopForest& forest_;
   const Definitions& definitions_;
+  StackWords stack_words_;
   std::vector<ValueId> of_writes_;
+  std::vector<ValueId> of_guarded_results_;  // By write: what it puts there if it runs.
   std::vector<ValueId> of_merges_;
   std::uint32_t guarded_index_ = kNoIndex;  // Each register of an instruction asks for its guard.
   ValueId guard_ = 0;

@@ -126,7 +126,7 @@ void WarpWalk::find_slice(std::vector<ValueId> wanted, const LaneValues::Constan
   std::vector<std::uint8_t> seen;
   slice_.reserve(2 * values.size());
   std::vector<std::pair<ValueId, std::uint8_t>> opaque;
-  std::vector<std::pair<std::uint32_t, ValueId>> loads;
+  LaneValues::LoadAddresses loads;
   // `wanted` is a stack with room to spare, so that operands go onto it without a branch.
   std::size_t top = wanted.size();
   const auto want = [&](ValueId id) {
@@ -177,7 +177,7 @@ void WarpWalk::find_slice(std::vector<ValueId> wanted, const LaneValues::Constan
   }
   values_.emplace(program_, constants);
   for (const auto& [id, flags] : opaque) values_->set_opaque(id, flags);
-  for (const auto& [index, address] : loads) values_->set_load_address(index, address);
+  values_->set_load_addresses(std::move(loads));
 }
 
 std::uint32_t WarpWalk::rejoin_of(std::uint32_t block) {

@@ -263,6 +263,22 @@ std::vector<ElfRelocation> Cubin::relocations_of(const ElfSection& section) cons
   return all;
 }
 
+std::vector<CodeNotes::Named> Cubin::relocated_symbols(const ElfSection& section) const {
+  std::vector<CodeNotes::Named> names;
+  for (const ElfRelocation& relocation : relocations_of(section)) {
+    if (relocation.offset >= section.size) continue;
+    names.push_back({static_cast<std::uint32_t>(relocation.offset), elf_.symbol(relocation.symbol).name});
+  }
+  return names;
+}
+
+const std::vector<CodeNotes::Named>& Cubin::address_slots(const ElfSection& bank) const {
+  const std::scoped_lock lock(address_slots_mutex_);
+  const auto known = address_slots_.find(bank.index);
+  return (known != address_slots_.end() ? known : address_slots_.emplace(bank.index, relocated_symbols(bank)).first)
+      ->second;
+}
+
 std::span<const std::uint32_t> Cubin::symbols_in(const ElfSection& section) const {
   std::call_once(symbols_indexed_, [this] {
     std::vector<std::tuple<std::uint32_t, std::uint64_t, std::uint32_t>> places;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -12,6 +13,7 @@
 
 #include "container/elf.hpp"
 #include "image/nvidia/nv_info.hpp"
+#include "model/code_notes.hpp"
 #include "model/kernel.hpp"
 
 namespace sassscope {
@@ -49,6 +51,10 @@ class Cubin final : public Module {
 
   // The REL and RELA entries that patch `section`, by offset.
   [[nodiscard]] std::vector<ElfRelocation> relocations_of(const ElfSection& section) const;
+  // The symbols that those name, by their offsets in the section.
+  [[nodiscard]] std::vector<CodeNotes::Named> relocated_symbols(const ElfSection& section) const;
+  // The same for a constant bank of addresses. It is read once, since all kernels share it.
+  [[nodiscard]] const std::vector<CodeNotes::Named>& address_slots(const ElfSection& bank) const;
 
   // The indices of the symbols defined in `section`, by value. The first call indexes the symbol table.
   [[nodiscard]] std::span<const std::uint32_t> symbols_in(const ElfSection& section) const;
@@ -89,6 +95,8 @@ class Cubin final : public Module {
   mutable std::once_flag symbols_indexed_;
   mutable std::vector<std::uint32_t> symbols_by_section_;
   mutable std::vector<std::uint32_t> first_symbol_of_section_;
+  mutable std::mutex address_slots_mutex_;
+  mutable std::map<std::size_t, std::vector<CodeNotes::Named>> address_slots_;  // By section.
 };
 
 }  // namespace sassscope

@@ -56,15 +56,6 @@ bool is_debug_build(const Cubin& cubin, const Producer& producer) {
                             &ElfSection::name) != 0;
 }
 
-std::vector<CodeNotes::Named> relocated_symbols(const Cubin& cubin, const ElfSection& section) {
-  std::vector<CodeNotes::Named> names;
-  for (const ElfRelocation& relocation : cubin.relocations_of(section)) {
-    if (relocation.offset >= section.size) continue;
-    names.push_back({static_cast<std::uint32_t>(relocation.offset), cubin.elf().symbol(relocation.symbol).name});
-  }
-  return names;
-}
-
 }  // namespace
 
 CodeNotes read_code_notes(const Kernel& kernel) {
@@ -86,10 +77,10 @@ CodeNotes read_code_notes(const Kernel& kernel) {
   notes.debug_build = is_debug_build(*cubin, producer);
 
   for (const Callee& callee : cubin->callees(kernel)) notes.callees.push_back({callee.offset, callee.name});
-  notes.relocations = relocated_symbols(*cubin, cubin->text_section(kernel));
+  notes.relocations = cubin->relocated_symbols(cubin->text_section(kernel));
   if (const ElfSection* table = cubin->constant_bank(kernel, kAddressBank)) {
     notes.address_bank = kAddressBank;
-    notes.address_slots = [cubin, table] { return relocated_symbols(*cubin, *table); };
+    notes.address_slots = [cubin, table] { return cubin->address_slots(*table); };
   } else if (is_listed_cubin(cubin->bytes())) {
     notes.address_bank = kAddressBank;
     notes.address_slots = [] { return std::vector<CodeNotes::Named>(); };
