@@ -217,12 +217,6 @@ std::uint32_t Listing::line_at(std::uint32_t address) const {
   return static_cast<std::uint32_t>(std::ranges::lower_bound(lines, address, {}, &Line::address) - lines.begin());
 }
 
-std::string_view Listing::comment(std::size_t line) const {
-  const auto own = std::ranges::equal_range(notes, static_cast<std::uint32_t>(line), {}, &Remark::line);
-  const auto found = std::ranges::find(own, Remark::Kind::Comment, &Remark::kind);
-  return found == own.end() ? std::string_view() : text(found->text);
-}
-
 bool Listing::has_columns() const {
   return options.wants_lines() || options.ptx || options.scheduling || options.raw || !figures.empty();
 }

@@ -92,8 +92,6 @@ struct Listing {
   [[nodiscard]] std::string_view text(std::size_t line) const { return text(lines[line].text); }
   // The first line at or after `address`.
   [[nodiscard]] std::uint32_t line_at(std::uint32_t address) const;
-  // The line's first comment, or nothing.
-  [[nodiscard]] std::string_view comment(std::size_t line) const;
   // How many lines people see.
   [[nodiscard]] std::size_t shown() const { return lines.size() - (options.raw ? 0 : padding); }
   // Whether an instruction has more than its address and text.
