@@ -36,13 +36,15 @@ Cell opcode_list_cell(const results::Kernel& kernel) {
 Cell most_common_opcodes_cell(const results::Kernel& kernel) {
   constexpr std::size_t kShown = 3;
   if (!kernel.opcodes || !*kernel.opcodes) return {};
-  using Entry = results::ByName<std::uint32_t>::value_type;
-  const auto precedes = [](const Entry* a, const Entry* b) { return std::tie(b->second, a) < std::tie(a->second, b); };
-  const auto address = [](const Entry& entry) { return &entry; };
-  std::array<const Entry*, kShown> most{};
+  using OpcodeCount = results::ByName<std::uint32_t>::value_type;
+  const auto precedes = [](const OpcodeCount* a, const OpcodeCount* b) {
+    return std::tie(b->second, a) < std::tie(a->second, b);
+  };
+  const auto address = [](const OpcodeCount& entry) { return &entry; };
+  std::array<const OpcodeCount*, kShown> most{};
   std::ranges::partial_sort_copy(std::views::transform(**kernel.opcodes, address), most, precedes);
   std::string text;
-  for (const Entry* entry : most) {
+  for (const OpcodeCount* entry : most) {
     if (entry == nullptr) break;
     text.append(text.empty() ? "" : ", ").append(entry->first).append(" ").append(std::to_string(entry->second));
   }
