@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <functional>
 #include <vector>
 
 #include "../../tests/analysis/kernels/vectors.cu"
+#include "../../tests/gpu/accesses/twins.cu"
 
 namespace {
 
@@ -78,15 +80,23 @@ __global__ void fill(float* data, bool struct_of_arrays) {
   data[at] = (element * 2654435761u >> 24) / 256.0f;
 }
 
+// Every index below kParticles comes once.
+__global__ void fill_indices(int* indices, bool sorted) {
+  const unsigned at = blockIdx.x * blockDim.x + threadIdx.x;
+  const unsigned mixed = at * 2654435761u % kParticles;
+  indices[at] = sorted ? at : (mixed ^ mixed >> 11) * 2246822519u % kParticles;
+}
+
 void check(cudaError_t status) {
   if (status == cudaSuccess) return;
   std::fprintf(stderr, "%s\n", cudaGetErrorString(status));
   std::exit(2);
 }
 
-float* allocate() {
-  float* buffer = nullptr;
-  check(cudaMalloc(&buffer, kCount * sizeof(float)));
+template <typename T = float>
+T* allocate() {
+  T* buffer = nullptr;
+  check(cudaMalloc(&buffer, kCount * sizeof(T)));
   return buffer;
 }
 
@@ -121,15 +131,115 @@ Timing measure(const std::function<void()>& launch, float* out) {
   return timing;
 }
 
+int failures = 0;
+
 void compare(const char* title, float* out, const std::function<void()>& slow, const std::function<void()>& fixed) {
   const Timing before = measure(slow, out);
   const Timing after = measure(fixed, out);
-  if (before.output != after.output) {
+  if (std::memcmp(before.output.data(), after.output.data(), kCount * sizeof(float)) != 0) {
     std::fprintf(stderr, "%s: the twins compute different values\n", title);
-    std::exit(1);
+    ++failures;
   }
   std::printf("| %s | %.1f | %.1f | %.2f |\n", title, before.microseconds, after.microseconds,
               before.microseconds / after.microseconds);
+}
+
+void compare_global_fixes(const float* in, const float* arrays, float* out) {
+  const dim3 tiles(kSide / 32, kSide / 32);
+  compare(
+      "Tile in shared memory | Transpose, 8192 × 8192", out,
+      [=] { transpose_directly<<<tiles, dim3(32, 8)>>>(in, out); },
+      [=] { transpose<Tile::kPadded><<<tiles, dim3(32, 8)>>>(in, out, kSide); });
+  compare(
+      "Neighboring elements | 16 elements for each thread", out,
+      [=] { scale_ranges<false><<<kCount / 4096, 256>>>(in, out); },
+      [=] { scale_ranges<true><<<kCount / 4096, 256>>>(in, out); });
+  compare(
+      "Sum in a variable | Products of columns", out,
+      [=] { column_products<false><<<dim3(kSide / 256, 64), 256>>>(in, out, 256); },
+      [=] { column_products<true><<<dim3(kSide / 256, 64), 256>>>(in, out, 256); });
+  compare(
+      "One wide access | Scaling 64 million floats", out,
+      [=] { scale_fours<Four::kScalars><<<kCount / 1024, 256>>>(in, out, kCount); },
+      [=] { scale_fours<Four::kVector><<<kCount / 1024, 256>>>(in, out, kCount); });
+  compare(
+      "One bounds check | Scaling 64 million floats", out,
+      [=] { scale_fours<Four::kChecked><<<kCount / 1024 + 1, 256>>>(in, out, kCount - 1); },
+      [=] { scale_fours<Four::kCheckedOnce><<<kCount / 1024 + 1, 256>>>(in, out, kCount - 1); });
+  compare(
+      "Runs that fill sectors | Blocks 2 and 8 wide", out,
+      [=] { scale_image<<<dim3(kSide / 2, kSide / 128), dim3(2, 128)>>>(in, out); },
+      [=] { scale_image<<<dim3(kSide / 8, kSide / 32), dim3(8, 32)>>>(in, out); });
+  compare(
+      "A stride of 1 | A view with a stride of 8", out,
+      [=] { scale_view<<<kParticles / 256, 256>>>(in, out, kFields); },
+      [=] { scale_view<<<kParticles / 256, 256>>>(arrays, out, 1); });
+}
+
+void compare_copy_fixes(const float4* in, float* out) {
+  compare(
+      "Swizzle for a copy | Rows padded by 16 bytes", out, [=] { stage_rows<1, false><<<2048, 256>>>(in, out, 32); },
+      [=] { stage_rows<0, true><<<2048, 256>>>(in, out, 32); });
+  compare(
+      "Padding by 32 bytes | Rows padded by 16 bytes", out, [=] { stage_rows<1, false><<<2048, 256>>>(in, out, 32); },
+      [=] { stage_rows<2, false><<<2048, 256>>>(in, out, 32); });
+  compare(
+      "Copy whole lines | Two lanes in each line", out, [=] { stage_lines<2><<<2048, 256>>>(in, out, 32); },
+      [=] { stage_lines<8><<<2048, 256>>>(in, out, 32); });
+}
+
+void compare_shared_fixes(const float* in, float* out) {
+  compare(
+      "Reduce within the warp | A block's total", out,
+      [=] { block_total<false><<<kParticles / 8 / 256, 256>>>(in, out); },
+      [=] { block_total<true><<<kParticles / 8 / 256, 256>>>(in, out); });
+  compare(
+      "Swap threadIdx.x and threadIdx.y in a tile | Window sums", out,
+      [=] { sum_window<32, 32, true><<<kParticles / 1024, dim3(32, 32)>>>(in, out); },
+      [=] { sum_window<32, 32, false><<<kParticles / 1024, dim3(32, 32)>>>(in, out); });
+  compare(
+      "Row length | Window sums, two rows in a warp", out,
+      [=] { sum_window<16, 32, false><<<kParticles / 256, dim3(16, 16)>>>(in, out); },
+      [=] { sum_window<16, 48, false><<<kParticles / 256, dim3(16, 16)>>>(in, out); });
+  compare(
+      "Pad the whole array | Antidiagonals", out, [=] { align<Index::kPlain><<<32768, 32>>>(in, out); },
+      [=] { align<Index::kPadded><<<32768, 32>>>(in, out); });
+  compare(
+      "Swizzle the whole array | Antidiagonals", out, [=] { align<Index::kPlain><<<32768, 32>>>(in, out); },
+      [=] { align<Index::kSwizzled><<<32768, 32>>>(in, out); });
+}
+
+// The time to sort is not included.
+void compare_fixes_for_data(const float* in, const float* arrays, float* out) {
+  int* shuffled = allocate<int>();
+  int* sorted = allocate<int>();
+  fill_indices<<<kParticles / 256, 256>>>(shuffled, false);
+  fill_indices<<<kParticles / 256, 256>>>(sorted, true);
+  auto* counts = reinterpret_cast<unsigned*>(out);
+  compare(
+      "Sort the indices | Gather of 8 million floats", out,
+      [=] { sum_indexed<false><<<1024, 256>>>(in, shuffled, counts, kParticles, 0); },
+      [=] { sum_indexed<false><<<1024, 256>>>(in, sorted, counts, kParticles, 0); });
+  compare(
+      "Sort by the condition | Two loops of 256 iterations", out,
+      [=] { sum_indexed<true><<<1024, 256>>>(in, shuffled, counts, kParticles, 256); },
+      [=] { sum_indexed<true><<<1024, 256>>>(in, sorted, counts, kParticles, 256); });
+  compare(
+      "A wider element | Gather of four fields", out,
+      [=] { gather_fields<false><<<kParticles / 256, 256>>>(arrays, shuffled, out, kParticles); },
+      [=] { gather_fields<true><<<kParticles / 256, 256>>>(in, shuffled, out, kParticles); });
+  compare(
+      "A warp for each index | Sums of rows of 256", out,
+      [=] { sum_indexed_rows<false><<<1024, 256>>>(in, shuffled, out, kCount / 256); },
+      [=] { sum_indexed_rows<true><<<32 * 1024, 256>>>(in, shuffled, out, kCount / 256); });
+  compare(
+      "Accumulate in shared memory | Histogram of 256 bins", out,
+      [=] { histogram<false><<<1024, 256>>>(in, counts, kParticles); },
+      [=] { histogram<true><<<1024, 256>>>(in, counts, kParticles); });
+  compare(
+      "Copies of a table | 1,024 random lookups for each thread", out,
+      [=] { look_up<1><<<4096, 256>>>(in, shuffled, out, 1024); },
+      [=] { look_up<32><<<4096, 256>>>(in, shuffled, out, 1024); });
 }
 
 }  // namespace
@@ -169,4 +279,9 @@ int main() {
       "Branch by warp | Two loops of 256 iterations, 8 million elements", out,
       [=] { iterate<false><<<kParticles / 256, 256>>>(in, out, 256); },
       [=] { iterate<true><<<kParticles / 256, 256>>>(in, out, 256); });
+  compare_global_fixes(in, arrays, out);
+  compare_copy_fixes(reinterpret_cast<const float4*>(in), out);
+  compare_shared_fixes(in, out);
+  compare_fixes_for_data(in, arrays, out);
+  return failures;
 }

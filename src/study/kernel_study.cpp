@@ -8,7 +8,7 @@
 #include <tuple>
 
 #include "analysis/cost/wave_halves.hpp"
-#include "analysis/findings/layout_advice.hpp"
+#include "analysis/findings/access_advice.hpp"
 #include "analysis/findings/rules.hpp"
 #include "analysis/measured/measured_patterns.hpp"
 #include "base/error.hpp"

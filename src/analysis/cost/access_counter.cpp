@@ -58,6 +58,15 @@ std::uint32_t period_of(const Request& request) {
   return request.space == MemorySpace::Shared ? std::max<std::uint32_t>(request.bytes, 4) : kSectorBytes;
 }
 
+// Lanes that take turns, as for `i % 2`, do so whatever was assumed for the block's index.
+bool alternates(LaneMask taken) {
+  constexpr unsigned kLongestPeriod = 8;
+  for (unsigned period = 2; period <= kLongestPeriod; ++period) {
+    if (taken >> period == (taken & (kAllLanes >> period))) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 AccessCounter::AccessCounter(const Program& program, const LaneValues::Constants& constants, WaveHalves* halves)
@@ -100,11 +109,13 @@ std::size_t AccessCounter::enter(std::uint32_t block, const WarpPath& path) {
 }
 
 void AccessCounter::branch(std::uint32_t block, const WarpPath& path, LaneMask taken, bool certain) {
-  if (!certain || path.uncertain_until || walk_.target_of(block) == kNoIndex) return;
+  if (path.uncertain_until || walk_.target_of(block) == kNoIndex) return;
+  const bool splits = taken != 0 && taken != path.lanes;
+  if (!certain && splits && (path.lanes != kAllLanes || !alternates(taken))) return;
   if (branches_.empty()) branches_.resize(program_.cfg.blocks().size());
   Branch& tally = branches_[block];
   ++tally.visits;
-  if (taken == 0 || taken == path.lanes || tally.splits++ != 0) return;
+  if (!splits || tally.splits++ != 0) return;
   tally.taken = taken;
   tally.not_taken = path.lanes & ~taken;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -35,6 +36,16 @@ std::uint32_t row_bytes_of(const AccessPattern& access) {
   return std::ranges::max(distances, {}, [&](std::uint32_t each) { return std::ranges::count(distances, each); });
 }
 
+auto padded_by(const Padding& padding) {
+  return [padding](std::uint32_t offset) { return offset + offset / padding.row_bytes * padding.bytes; };
+}
+
+auto swizzled_by(const Swizzle& swizzle) {
+  return [swizzle](std::uint32_t offset) {
+    return offset ^ (offset / swizzle.row_bytes / swizzle.divisor % swizzle.modulus * swizzle.piece_bytes);
+  };
+}
+
 // The accesses whose addresses overlap those of one access, and so go to the same array.
 class SharedArray {
  public:
@@ -57,6 +68,7 @@ class SharedArray {
   // No request may go on from one row into the next. Some must fill a row, unless all go down columns of long rows. A
   // short distance may be each lane's piece of a row, and a negative one an antidiagonal.
   [[nodiscard]] bool has_rows_of(std::uint32_t row) const {
+    if (conflicting_.stride && conflicting_.stride->bytes < 0) return false;
     std::uint32_t longest = 0;
     for (const auto& request : requests_) {
       const AccessPattern& access = *request.first;
@@ -86,6 +98,17 @@ class SharedArray {
 
   [[nodiscard]] RequestCost cost_with(const AccessPattern& access, const auto& place) const {
     return access.cost_with([&](std::uint32_t address) { return start_ + place(address - start_); });
+  }
+
+  [[nodiscard]] std::vector<const AccessPattern*> helped_by(const LayoutFixes& fixes) const {
+    std::vector<const AccessPattern*> helped;
+    for (const auto& [access, runs] : requests_) {
+      const std::uint32_t now = cost_with(*access, std::identity()).count;
+      if ((!fixes.padding || cost_with(*access, padded_by(*fixes.padding)).count < now) &&
+          (!fixes.swizzle || cost_with(*access, swizzled_by(*fixes.swizzle)).count < now))
+        helped.push_back(access);
+    }
+    return helped;
   }
 
  private:
@@ -132,8 +155,7 @@ std::optional<Padding> find_padding(const SharedArray& array, std::uint32_t row)
   double least = HUGE_VAL;
   for (std::uint32_t bytes = array.piece_bytes(); bytes <= row / 2 && bytes < array.bank_bytes() && least > 0;
        bytes *= 2) {
-    const auto padded = [&](std::uint32_t offset) { return offset + offset / row * bytes; };
-    if (const auto wavefronts = array.try_layout(padded, least)) best = {row, bytes, *wavefronts};
+    if (const auto wavefronts = array.try_layout(padded_by({row, bytes}), least)) best = {row, bytes, *wavefronts};
   }
   return best;
 }
@@ -142,8 +164,7 @@ std::optional<Padding> find_narrow_padding(const SharedArray& array, const Acces
                                            const Padding& wide) {
   const std::uint32_t bytes = std::max<std::uint32_t>(4, std::bit_ceil(conflicting.request.bytes));
   if (bytes >= array.piece_bytes()) return std::nullopt;
-  const auto padded = [&](std::uint32_t offset) { return offset + offset / wide.row_bytes * bytes; };
-  const std::uint32_t wavefronts = array.cost_with(conflicting, padded).count;
+  const std::uint32_t wavefronts = array.cost_with(conflicting, padded_by({wide.row_bytes, bytes})).count;
   return wavefronts < wide.wavefronts ? std::optional(Padding{wide.row_bytes, bytes, wavefronts}) : std::nullopt;
 }
 
@@ -153,8 +174,8 @@ std::optional<Swizzle> find_swizzle(const SharedArray& array, std::uint32_t row)
   std::optional<Swizzle> best;
   double least = HUGE_VAL;
   for (std::uint32_t divisor = 1; divisor <= 8 && modulus > 1 && least > 0; divisor *= 2) {
-    const auto swizzled = [&](std::uint32_t offset) { return offset ^ (offset / row / divisor % modulus * piece); };
-    if (const auto wavefronts = array.try_layout(swizzled, least)) best = {row, piece, divisor, modulus, *wavefronts};
+    if (const auto wavefronts = array.try_layout(swizzled_by({row, piece, divisor, modulus}), least))
+      best = {row, piece, divisor, modulus, *wavefronts};
   }
   return best;
 }
@@ -171,7 +192,9 @@ LayoutFixes find_layout_fixes(const AccessPattern& conflicting, std::span<const 
     fixes.padding_splits_copies = fixes.padding && array.is_filled_past_l1() && row % kSectorBytes == 0 &&
                                   fixes.padding->bytes % kSectorBytes != 0;
     fixes.shows_rows = array.has_rows_of(row);
-    if (fixes.padding || fixes.swizzle) return fixes;
+    if (!fixes.padding && !fixes.swizzle) continue;
+    fixes.helped = array.helped_by(fixes);
+    return fixes;
   }
   return {};
 }

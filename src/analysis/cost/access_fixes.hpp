@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "analysis/cost/access_patterns.hpp"
 
@@ -34,6 +35,8 @@ struct LayoutFixes {
   bool padding_splits_copies = false;
   // The accesses fit rows of that length. Otherwise it may be only the distance between lanes, as on a diagonal.
   bool shows_rows = false;
+  // The array's accesses that the fixes make cheaper. One stands for its unrolled copies.
+  std::vector<const AccessPattern*> helped;
 };
 
 // Layouts that remove most conflicts from the array that `conflicting` uses, counting every access to that array.

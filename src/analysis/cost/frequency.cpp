@@ -71,10 +71,28 @@ bool only_waits(const Program& program, const Loop& loop) {
   return waits;
 }
 
-double expected_trips(const Program& program, const Loop& loop, const TripCount& count) {
+// A loop around a wait that reads nothing but flags looks for a result of another block, as the look-back of a scan
+// does. It mostly finds one at once.
+bool looks_back(const Program& program, const Frequency& frequency, const Loop& loop) {
+  if (!loop.has_waits) return false;
+  bool loads = false;
+  for (const std::uint32_t block : loop.blocks) {
+    for (std::uint32_t index = program.cfg.blocks()[block].begin; index < program.cfg.blocks()[block].end; ++index) {
+      const Instruction& each = program.code[index];
+      if (each.operation == Operation::Matrix || each.operation == Operation::AsyncCopy) return false;
+      if (each.space == MemorySpace::None || each.space == MemorySpace::Constant || each.space == MemorySpace::Local)
+        continue;
+      if (each.operation != Operation::Load || frequency.idioms[index] != Idiom::OrderedAccess) return false;
+      loads = true;
+    }
+  }
+  return loads;
+}
+
+double expected_trips(const Program& program, const Frequency& frequency, const Loop& loop, const TripCount& count) {
   const auto trips = static_cast<double>(count.trips);
   if (count.kind == TripCount::Kind::Exact || count.kind == TripCount::Kind::Likely) return trips;
-  if (only_waits(program, loop)) return 1;
+  if (only_waits(program, loop) || looks_back(program, frequency, loop)) return 1;
   return count.kind == TripCount::Kind::AtMost ? std::min(trips, Frequency::kAssumedTrips) : Frequency::kAssumedTrips;
 }
 
@@ -92,7 +110,7 @@ void spread_within_routines(const Program& program, Frequency& frequency) {
     const Loop& loop = loops[i];
     const double entries =
         loop.parent == kNoIndex ? 1 : passes[loop.parent] * share_of_passes(loop.parent, loop.header);
-    passes[i] = std::min(kMostRuns, entries * expected_trips(program, loop, frequency.trips[i]));
+    passes[i] = std::min(kMostRuns, entries * expected_trips(program, frequency, loop, frequency.trips[i]));
   }
   for (const std::uint32_t block : program.cfg.order()) {
     const std::uint32_t loop = program.forest.loop_of(block);

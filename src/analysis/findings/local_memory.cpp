@@ -19,10 +19,17 @@ constexpr double kLeastCostOfSpills = 0.1;
 // warps or smaller tiles, so it must save twice as much.
 bool is_worth_registers(const RuleContext& context, const Finding& found, bool in_any_loop) {
   constexpr std::int64_t kInstructionsForEachWhenCrowded = 8;
+  constexpr std::int64_t kInstructionsForWordWhenCrowded = 5;  // A spill may move two or four registers.
   const RuleInputs& analysis = context.analysis;
   if (const std::uint32_t hot = analysis.hot_loop; hot != kNoIndex) {
+    std::int64_t words = 0;
+    for (const std::uint32_t index : found.sites) {
+      if (context.program.forest.contains(hot, context.program.cfg.block_of(index)))
+        words += context.program.code[index].access_bytes / 4;
+    }
     const bool crowded =
-        kInstructionsForEachWhenCrowded * found.figures["sites_in_hot_loop"] >= analysis.loops[hot].instructions;
+        std::max(kInstructionsForEachWhenCrowded * found.figures["sites_in_hot_loop"],
+                 in_any_loop ? kInstructionsForWordWhenCrowded * words : 0) >= analysis.loops[hot].instructions;
     const Loop& loop = context.program.forest.loops()[hot];
     if (crowded && (in_any_loop || loop.depth == 1) && context.time().path().passes(loop.header)) return true;
   }

@@ -47,6 +47,7 @@ class Fingerprints {
     if (value.op == Op::Guarded) return of(value.operands[1], depth);
     if (value.op == Op::Merged) return of_merge(id, value.number, depth);
     if (value.op == Op::And) return {unknown(id).number, value.possible_bits};
+    if (value.op == Op::Or) return of_or(id, depth);
     if (value.op == Op::Special) return {unknown(id).number, 1};
     if (value.op == Op::ConstantWord || value.op == Op::Loaded)
       return {unknown(id).number, 0, true, value.op == Op::Loaded};
@@ -61,6 +62,17 @@ class Fingerprints {
               a.has_base || b.has_base, loaded};
     }
     return {a.number * b.number, step_of(value.operands[0], depth) * step_of(value.operands[1], depth)};
+  }
+
+  // The compiler adds a constant with an OR where it knows that those bits are clear.
+  Fingerprint of_or(ValueId id, int depth) {
+    const Value value = values_[id];
+    const std::optional<std::uint32_t> bits = values_.constant_of(value.operands[1]);
+    if (!bits || *bits >= kWidestAccess) return unknown(id);
+    Fingerprint print = of(value.operands[0], depth);
+    if (print.has_base || print.scales == 0 || *bits >= (print.scales & -print.scales)) return unknown(id);
+    print.number |= *bits;
+    return print;
   }
 
   // What a factor is surely a multiple of, apart from a constant term. Any term of it may be an index.

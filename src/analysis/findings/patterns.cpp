@@ -4,13 +4,10 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <functional>
 
-#include "analysis/cost/access_fixes.hpp"
 #include "analysis/cost/request_cost.hpp"
+#include "analysis/findings/access_advice.hpp"
 #include "analysis/findings/assumed_block.hpp"
-#include "analysis/findings/layout_advice.hpp"
-#include "analysis/findings/narrow_accesses.hpp"
 #include "analysis/findings/pattern_worth.hpp"
 #include "base/text.hpp"
 
@@ -19,26 +16,10 @@ namespace {
 
 // A kernel that wastes that much in all has the finding, however little its accesses weigh beside its arithmetic.
 constexpr double kCostOfWastefulKernel = 0.02;
-constexpr double kSlotsForSector = 1;
-constexpr double kSlotsForWavefront = 2;
 // Of the price, where the cache serves the rest of the sectors to neighboring accesses, or a stride may well be 1.
 constexpr double kShareOfDoubtfulWaste = 0.25;
-constexpr double kMostPriceLeft = 0.7;  // Of the whole kernel's, after a fix that changes all its accesses.
-
-double runs_of(const RuleContext& context, const AccessPattern& access) {
-  return context.analysis.frequency.runs[context.program.cfg.block_of(access.index)];
-}
 
 bool has_parameter_stride(const AccessPattern& access) { return access.stride && access.stride->parameter; }
-
-bool has_neighboring_lanes(const AccessPattern& access) {
-  return access.stride && !access.stride->parameter && std::abs(access.stride->bytes) == access.request.bytes;
-}
-
-// The lines that it reads decide its wavefronts too.
-bool is_bypassing_copy(const AccessPattern& access) {
-  return access.is_shared() && access.request.form == RequestForm::Bypass;
-}
 
 bool is_wasteful(const AccessPattern& access) { return access.likely_waste() >= kLeastWaste; }
 
@@ -52,32 +33,6 @@ std::vector<const AccessPattern*> wasteful_accesses(const RuleContext& context, 
 
 AccessTotals totals_of(const RuleContext& context, const AccessPatterns& patterns, MemorySpace space) {
   return patterns.totals(space, context.program.cfg, context.analysis.frequency);
-}
-
-// What a finding gives as the count of an access. An `AccessPattern` has the mean, which no single request may take.
-struct StatedCost {
-  enum class Of : std::uint8_t { Every, Worst, Mean };
-  Of of = Of::Every;
-  std::int64_t count = 0;
-  std::int64_t ideal = 0;
-};
-
-StatedCost stated_cost(const AccessPattern& access) {
-  StatedCost stated{.count = std::llround(access.count), .ideal = std::llround(access.ideal)};
-  // A copy's cost follows from both of its sides, and a pattern has the addresses of one.
-  if (access.measured || access.request.kind == RequestKind::Copy) {
-    if (access.measured || access.varies || access.count != static_cast<double>(stated.count))
-      stated.of = StatedCost::Of::Mean;
-    return stated;
-  }
-  const RequestCost worst = access.cost_with(std::identity());
-  return access.varies || access.count != worst.count ? StatedCost{StatedCost::Of::Worst, worst.count, worst.ideal}
-                                                      : stated;
-}
-
-std::string stated_words(const StatedCost& cost, std::string_view unit) {
-  constexpr std::array<std::string_view, 3> kEndings = {"", " in the worst request", " on average, rounded"};
-  return counted(cost.count, unit).append(kEndings.at(static_cast<std::size_t>(cost.of)));
 }
 
 void note_block_of(const RuleContext& context, const AccessPattern& worst, Finding& found) {
@@ -165,82 +120,6 @@ const AccessPattern* describe_waste(const RuleContext& context, Sites& sites,
   return &worst;
 }
 
-// The count of `worst` with threadIdx.x and threadIdx.y exchanged, if that helps the whole kernel.
-std::optional<StatedCost> count_when_exchanged(const RuleContext& context, const AccessPattern& worst) {
-  const AccessPatterns& now = context.analysis.patterns;
-  if (!now.uses_rows || now.block[1] == 1 || !worst.has_addresses()) return std::nullopt;
-  const AccessPatterns& then = context.analysis.other_patterns.kept({.exchanged = true});
-  if (then.block != now.block) return std::nullopt;
-  double price_now = 0;
-  double price_then = 0;
-  for (std::size_t at = 0; at < now.accesses.size(); ++at) {
-    const AccessPattern& before = now.accesses[at];
-    const AccessPattern& after = then.accesses[at];
-    if (!before.has_addresses()) continue;
-    if (!after.is_counted()) return std::nullopt;
-    // Lanes that stored to different places still must. If they do not, the code was misread for want of a parameter.
-    if (before.request.kind == RequestKind::Store && after.lanes == before.lanes && 2 * after.ideal <= before.ideal)
-      return std::nullopt;
-    const double slots = runs_of(context, before) * (before.is_shared() ? kSlotsForWavefront : kSlotsForSector);
-    price_now += slots * before.request_share * before.count;
-    price_then += slots * after.request_share * after.count;
-  }
-  const AccessPattern& fixed = then.accesses[static_cast<std::size_t>(&worst - now.accesses.data())];
-  if (fixed.count * kLeastWaste > worst.count || price_then > kMostPriceLeft * price_now) return std::nullopt;
-  return stated_cost(fixed);
-}
-
-// A fix is counted for the one request whose addresses are kept.
-std::string_view worst_request_remark(const AccessPattern& worst) {
-  return worst.varies ? " That applies to its worst request. Its other requests differ and were not checked." : "";
-}
-
-std::string coalescing_advice(const RuleContext& context, const AccessPattern& worst, bool shares,
-                              std::string_view block_remark) {
-  if (worst.status == AccessPattern::Status::DataDependent) {
-    if (worst.request.kind == RequestKind::Atomic)
-      return "If there are few addresses, accumulate in shared memory first, and then update each address once per "
-             "block.";
-    return "Sort or bin the indices, so that neighboring lanes get neighboring addresses. Or give each index a wider "
-           "element, or a whole warp.";
-  }
-  if (!worst.has_addresses()) return {};
-  if (is_stored_again(context.program, worst.index))
-    return "The code stores to this address again and again. Keep that result in a variable, and store it once.";
-  if (const auto sectors = count_when_exchanged(context, worst)) {
-    return fmt::format("Swap threadIdx.x and threadIdx.y, so that neighboring lanes go along a row. That gives {}.{}",
-                       stated_words(*sectors, "sector"), block_remark);
-  }
-  if (worst.is_split_by_destination()) {
-    return "Its sources are coalesced, but a copy that bypasses L1 fetches a sector twice unless its halves go side by "
-           "side into 32 aligned bytes of shared memory. Use a swizzle, or padding by 32 bytes.";
-  }
-  if (worst.status != AccessPattern::Status::Resolved && !worst.is_pitch && !worst.measured) {
-    return "If that stride is above 1, keep the data with these elements side by side. Give its value with --arg to "
-           "see the real count.";
-  }
-  if (has_neighboring_lanes(worst))
-    return "Neighboring lanes already use neighboring addresses, but in short or unaligned runs. Let each run fill "
-           "whole sectors of 32 bytes.";
-
-  const std::optional<std::uint32_t> sectors = sectors_when_packed(worst);
-  // Where there are rows, lanes that lie apart go down a column.
-  if (!sectors || context.analysis.patterns.uses_rows ||
-      std::abs(worst.stride.value_or(AccessPattern::Stride()).bytes) > 256)
-    return {};
-  return fmt::format(
-      "{}Put these elements side by side: use a struct of arrays, or give neighboring lanes neighboring elements "
-      "instead of one contiguous range each. With an aligned start, that gives {}.{}{}",
-      shares && worst.request.kind == RequestKind::Load
-          ? "Other loads use more of these sectors, so the cache may hide part of the cost. "
-          : "",
-      counted(*sectors, "sector"), worst_request_remark(worst), block_remark);
-}
-
-std::string_view block_remark_for(const Finding& found) {
-  return differs_by_block(found.figures) ? " That is for the assumed block." : "";
-}
-
 std::optional<Finding> find_uncoalesced(const RuleContext& context) {
   const std::vector<const AccessPattern*> wasteful = wasteful_accesses(context, MemorySpace::Global);
   Sites sites(context);
@@ -255,50 +134,8 @@ std::optional<Finding> find_uncoalesced(const RuleContext& context) {
   found->minor = !is_worth_coalescing(context, wasteful, *worst, found->cost);
   if (!context.is_wanted(*found)) return {};
   note_block_of(context, *worst, *found);
-  found->advice = coalescing_advice(context, *worst, context.time().shares_sectors(*worst), block_remark_for(*found));
-  // Where a lane's whole run fits in one wide access, that is the simpler fix, and comes first.
-  for (const Finding& narrow : context.earlier) {
-    if (narrow.minor || !narrow.figures.has("widest_bytes") || std::ranges::count(narrow.sites, worst->index) == 0)
-      continue;
-    if (!worst->stride || has_parameter_stride(*worst) ||
-        std::abs(worst->stride->bytes) > narrow.figures["widest_bytes"])
-      continue;
-    found->advice = fmt::format("Each lane's bytes fit in one wide access: see {}.", narrow.type->id);
-    found->cost = std::min(found->cost, narrow.cost);
-  }
+  advise_on_sectors(context, *worst, *found);
   return found;
-}
-
-std::string conflict_advice(const RuleContext& context, const AccessPattern& worst, std::string_view block_remark) {
-  if (!worst.has_addresses()) {
-    return worst.status == AccessPattern::Status::DataDependent
-               ? "If there is room, keep several copies of the table, interleaved so that each lane's has its own "
-                 "banks."
-               : "Let neighboring lanes use neighboring words, or pad or swizzle the array's rows.";
-  }
-  if (is_bypassing_copy(worst)) {
-    return "This copy bypasses L1, so its wavefronts also depend on the lines that it reads. Let 8 neighboring lanes "
-           "copy one aligned line of 128 bytes to another, which a swizzle allows and padding by 16 bytes does not.";
-  }
-  if (worst.request.kind == RequestKind::Atomic && worst.lowest == worst.highest)
-    return "All lanes update one address. Reduce within the warp first, and let one lane update it.";
-  const std::vector<AccessPattern>& all = context.analysis.patterns.accesses;
-  std::vector<double> runs;
-  runs.reserve(all.size());
-  for (const AccessPattern& access : all) runs.push_back(runs_of(context, access));
-  const LayoutFixes fixes = find_layout_fixes(worst, all, runs);
-  if (std::string advice = layout_advice(fixes, worst.request); !advice.empty()) {
-    if (fixes.swizzle && std::ranges::count(context.program.code, Operation::Matrix, &Instruction::operation) != 0)
-      advice += " If the wmma API reads this array, it cannot be swizzled.";
-    return advice.append(worst_request_remark(worst)).append(block_remark);
-  }
-  if (const auto wavefronts = count_when_exchanged(context, worst)) {
-    return fmt::format("Swap threadIdx.x and threadIdx.y, which gives {}.{}", stated_words(*wavefronts, "wavefront"),
-                       block_remark);
-  }
-  if (!has_neighboring_lanes(worst)) return {};
-  return "Neighboring lanes already use neighboring words, but a warp spans several rows. Choose a row length with "
-         "which those rows lie in different banks.";
 }
 
 std::optional<Finding> find_conflicts_of_block(const RuleContext& context) {
@@ -311,7 +148,7 @@ std::optional<Finding> find_conflicts_of_block(const RuleContext& context) {
   found->minor = !is_worth_rearranging(context, wasteful, *worst, found->cost);
   if (!context.is_wanted(*found)) return {};
   note_block_of(context, *worst, *found);
-  found->advice = conflict_advice(context, *worst, block_remark_for(*found));
+  advise_on_banks(context, *worst, *found);
   return found;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "analysis/findings/access_advice.hpp"
 #include "analysis/findings/dependence.hpp"
 #include "analysis/flow/stubs.hpp"
 
@@ -102,6 +103,15 @@ std::uint32_t first_store_of(const RuleContext& context, std::uint32_t block) {
   return is_runtime ? kNoIndex : here.end - 1;
 }
 
+void mark_repetitions(const RuleInputs& analysis, std::vector<Finding>& findings) {
+  const auto uncoalesced =
+      std::ranges::find(findings, "uncoalesced-access", [](const Finding& each) { return each.type->id; });
+  if (uncoalesced == findings.end()) return;
+  for (Finding& each : findings) {
+    if (is_folded_into(analysis, *uncoalesced, each)) each.figures.values.emplace_back("repeats_uncoalesced_access", 1);
+  }
+}
+
 }  // namespace
 
 std::span<const FindingType> finding_types() {
@@ -129,6 +139,7 @@ std::vector<Finding> find_findings(const Program& program, const Kernel& kernel,
     findings.push_back(std::move(*found));
     if (type.id == kStubKernel.id || type.id == kDebugBuild.id) break;  // Nothing else about such code matters.
   }
+  mark_repetitions(analysis, findings);
   std::ranges::sort(findings, {},
                     [](const Finding& finding) { return std::tuple(finding.minor, -finding.cost, finding.type); });
   return findings;

@@ -107,7 +107,7 @@ LoopForest::LoopForest(const Cfg& cfg, std::span<const Instruction> code, const 
   for (std::uint32_t old = 0; old < loops_.size(); ++old) {
     Loop& loop = loops_[old];
     if (loop.parent != kNoIndex) loop.parent = numbers[loop.parent];
-    if (is_outer[old] || !is_wait(code, cfg, semantics, loop)) {
+    if (is_outer[old] || !(is_wait(code, cfg, semantics, loop) || polls_flag(code, cfg, semantics, loop))) {
       if (kept != old) loops_[kept] = std::move(loop);
       numbers[old] = kept++;
       continue;

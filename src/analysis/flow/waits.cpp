@@ -15,6 +15,12 @@ bool does_work(const Instruction& instruction, const Semantics& semantics) {
          semantics.arithmetic(instruction) != 0;
 }
 
+std::uint32_t size_of(const Cfg& cfg, const Loop& cycle) {
+  std::uint32_t size = 0;
+  for (const std::uint32_t block : cycle.blocks) size += cfg.blocks()[block].size();
+  return size;
+}
+
 // Whether an iteration reads what the one before it wrote.
 bool carries_values(std::span<const Instruction> code, const Cfg& cfg, const Loop& cycle) {
   std::vector<Slot> written;
@@ -24,10 +30,7 @@ bool carries_values(std::span<const Instruction> code, const Cfg& cfg, const Loo
   };
   for (const std::uint32_t block : cycle.blocks) {
     for (const Instruction& each : code.subspan(cfg.blocks()[block].begin, cfg.blocks()[block].size())) {
-      if (each.guard.index != Guard::kTrue) read(slot_of(each.guard));
-      for (const Operand& operand : each.operands()) {
-        for (Slot word = 0; operand.is_register() && word < operand.reads; ++word) read(slot_of(operand) + word);
-      }
+      for_each_read(each, read);
       for_each_write(each, [&](Slot slot) { written.push_back(slot); });
     }
   }
@@ -37,9 +40,7 @@ bool carries_values(std::span<const Instruction> code, const Cfg& cfg, const Loo
 }  // namespace
 
 bool is_wait(std::span<const Instruction> code, const Cfg& cfg, const Semantics& semantics, const Loop& cycle) {
-  std::uint32_t size = 0;
-  for (const std::uint32_t block : cycle.blocks) size += cfg.blocks()[block].size();
-  if (size > kLongestWait || cycle.irreducible) return false;
+  if (size_of(cfg, cycle) > kLongestWait || cycle.irreducible) return false;
   if (std::ranges::all_of(cycle.latches, [&](std::uint32_t latch) {
         return semantics.idiom(code[cfg.blocks()[latch].end - 1]) == Idiom::EachLaneBranch;
       })) {
@@ -60,6 +61,34 @@ bool is_wait(std::span<const Instruction> code, const Cfg& cfg, const Semantics&
   }
   // If every iteration starts alike, only another thread can end it: it spins on a flag or a lock.
   return polls ? accesses == 0 : accesses == 1 && !carries_values(code, cfg, cycle);
+}
+
+bool polls_flag(std::span<const Instruction> code, const Cfg& cfg, const Semantics& semantics, const Loop& cycle) {
+  if (size_of(cfg, cycle) > kLongestWait || cycle.irreducible) return false;
+  std::vector<Slot> written;
+  std::vector<Slot> addresses;
+  std::vector<Slot> from_flag;
+  bool decides = false;
+  for (const std::uint32_t block : cycle.blocks) {
+    for (const Instruction& each : code.subspan(cfg.blocks()[block].begin, cfg.blocks()[block].size())) {
+      if (does_work(each, semantics) && each.operation != Operation::Barrier) return false;
+      const bool loads = each.space != MemorySpace::None && each.space != MemorySpace::Constant;
+      if (loads && semantics.idiom(each) != Idiom::OrderedAccess) return false;
+      bool depends = loads;
+      for_each_read(each, [&](Slot slot) {
+        depends = depends || std::ranges::count(from_flag, slot) != 0;
+        if (loads) addresses.push_back(slot);
+      });
+      decides = decides || (depends && each.flow != Flow::Next);
+      for_each_write(each, [&](Slot slot) {
+        written.push_back(slot);
+        std::erase(from_flag, slot);
+        if (depends) from_flag.push_back(slot);
+      });
+    }
+  }
+  return decides &&
+         (std::ranges::find_first_of(addresses, written) == addresses.end() || !carries_values(code, cfg, cycle));
 }
 
 }  // namespace sassscope

@@ -9,4 +9,8 @@ namespace sassscope {
 // Whether an innermost cycle only waits for another thread, or repeats one instruction for each active lane.
 bool is_wait(std::span<const Instruction> code, const Cfg& cfg, const Semantics& semantics, const Loop& cycle);
 
+// Whether an innermost cycle reads one flag until its value changes. Unlike a plain wait, it may sleep, let its warp
+// vote, or count its attempts.
+bool polls_flag(std::span<const Instruction> code, const Cfg& cfg, const Semantics& semantics, const Loop& cycle);
+
 }  // namespace sassscope

@@ -33,6 +33,7 @@ std::vector<TopFinding> find_top_findings(const std::vector<ExploredKernel>& ker
   for (std::size_t id = 0; id < kernels.size(); ++id) {
     // A kernel has at most one finding of a kind.
     for (const PlacedFinding& placed : kernels[id].findings) {
+      if (placed.finding.figures.has("repeats_uncoalesced_access")) continue;
       TopFinding& top = by_type[placed.finding.type];
       if (++top.kernels == 1 || placed.finding.cost > top.placed.finding.cost) top = {placed, id, top.kernels};
     }

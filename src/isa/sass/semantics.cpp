@@ -53,7 +53,7 @@ constexpr auto kFamilies = std::to_array<std::pair<Family, std::string_view>>({
     {Family::IntegerToFloat, "I2F UI2F"},
     {Family::FloatToFloat, "F2F"},
     {Family::PackedConversion, "F2FP"},
-    {Family::GlobalAccess, "LDG STG"},
+    {Family::GlobalAccess, "LDG STG LD ST"},
     {Family::Branch, "BRA"},
     {Family::WarpMatrix, "HMMA IMMA DMMA BMMA QMMA OMMA"},
     {Family::WarpGroupMatrix, "HGMMA IGMMA QGMMA BGMMA"},

@@ -340,10 +340,20 @@ Style severity_style(std::string_view severity) {
 }
 
 Bullets finding_list(std::span<const results::Finding> findings, bool everything) {
+  const bool has_uncoalesced = std::ranges::count(findings, "uncoalesced-access", &results::Finding::id) != 0;
   Bullets list;
-  for (const results::Finding& finding :
-       findings.first(everything ? findings.size() : std::min(findings.size(), kFindingsOnPage))) {
-    if (!everything && finding.severity == "low" && findings.front().severity == "high") break;
+  std::vector<std::string> rest;
+  bool has_high = false;
+  for (const results::Finding& finding : findings) {
+    const bool repeats = has_uncoalesced && std::ranges::any_of(finding.figures, [](const auto& figure) {
+                           return figure.first == "repeats_uncoalesced_access";
+                         });
+    if (!everything && (repeats || list.items.size() == kFindingsOnPage || (has_high && finding.severity == "low"))) {
+      rest.push_back(finding_title(finding) +
+                     (finding.remarks.places.empty() ? "" : " at " + finding.remarks.places.front()));
+      continue;
+    }
+    has_high = has_high || finding.severity == "high";
     Line& line = list.items.emplace_back();
     line.push_back({finding_title(finding), severity_style(finding.severity)});
     std::vector<std::string> places = finding.remarks.places;
@@ -357,10 +367,6 @@ Bullets finding_list(std::span<const results::Finding> findings, bool everything
       line.push_back({quote, Style::Code});
     }
     line.insert(line.end(), {{finding.evidence, Style::Plain, true}, {"Try: ", Style::Good, true}, {finding.advice}});
-  }
-  std::vector<std::string> rest;
-  for (const results::Finding& each : findings.subspan(list.items.size())) {
-    rest.push_back(finding_title(each) + (each.remarks.places.empty() ? "" : " at " + each.remarks.places.front()));
   }
   if (!rest.empty()) list.items.push_back({{"Also " + join(rest, ", ") + ". "}, {"--all shows them.", Style::Dim}});
   return list;
