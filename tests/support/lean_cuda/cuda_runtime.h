@@ -12,6 +12,7 @@
 extern "C" {
 unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, struct CUstream_st* = nullptr);
 __device__ __device_builtin__ void __syncthreads();
+__device__ __device_builtin__ int __float_as_int(float);
 __device__ __device_builtin__ float sqrtf(float), sinf(float), expf(float), __sinf(float), __expf(float);
 __device__ __device_builtin__ float fmaxf(float, float), fmaf(float, float, float);
 __host__ __device__ __device_builtin__ int printf(const char*, ...);
