@@ -68,6 +68,7 @@ struct Dispatch {
   bool multicast = false;        // Several blocks get the bytes of one copy.
   bool reports_success = false;  // A compare-and-swap whose result is 1 in the lanes that stored.
   bool bypasses_l1 = false;
+  bool fetches_lines = false;             // L2 is to fetch all of each line that it lacks.
   bool updates_floats = false;            // Of an atomic.
   bool any_lane = false;                  // A branch that all lanes take if one would.
   float matrix_operations = 0;            // For the warp, scaled to those on 16-bit floats that take as long.

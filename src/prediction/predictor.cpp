@@ -120,7 +120,8 @@ struct Predictor::State {
                           launch.blocks_per_sm,
                           launch.block_shared_bytes,
                           clock_ghz,
-                          sharers};
+                          sharers,
+                          waves()};
     double cycles = kColdStart;
     std::array<double, kBoundCount> busy{};
     into.time_shares.assign(costs.size(), 0);
@@ -176,7 +177,11 @@ struct Predictor::State {
     std::ranges::stable_sort(into.resources, std::greater(), &ResourceUse::share);
     into.bound = into.resources.front().share >= kBindingShare ? busiest.resource : Bound::Latency;
     if (2 * blocks <= machine.sm_count && into.bound != Bound::Launch) into.bound = Bound::Size;
-    into.waves = static_cast<double>(blocks) / (1.0 * launch.blocks_per_sm * machine.sm_count);
+    into.waves = waves();
+  }
+
+  [[nodiscard]] double waves() const {
+    return static_cast<double>(blocks) / (1.0 * launch.blocks_per_sm * machine.sm_count);
   }
 
   void add_counts() {

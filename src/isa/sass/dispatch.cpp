@@ -282,6 +282,7 @@ void describe_dispatch(const Instruction& instruction, const Semantics& semantic
   if (semantics.requests(instruction).count != 0) {
     dispatch.action = Action::Access;
     dispatch.bypasses_l1 = in.has("STRONG") && !in.has("SM") && !in.has("CTA");
+    dispatch.fetches_lines = in.has("LTC128B") || in.has("LTC256B");
     dispatch.updates_floats = instruction.operation == Operation::Atomic && in.has("RN");
     dispatch.reports_success = name == "ATOMS" && in.has("CAST");
   } else if (instruction.operation == Operation::Matrix) {

@@ -17,13 +17,13 @@ std::uint32_t period_of(const LaneRequest& request) {
                                               : kLineBytes;
 }
 
-void add_words(std::vector<LinePart>& lines, std::size_t first, std::int32_t line, std::uint32_t words) {
+void add_words(std::vector<LinePart>& lines, std::size_t first, std::int32_t line, Coverage part) {
   const auto found = std::find_if(lines.rbegin(), lines.rend() - static_cast<std::ptrdiff_t>(first),
                                   [line](const LinePart& each) { return each.line == line; });
   if (found == lines.rend() - static_cast<std::ptrdiff_t>(first)) {
-    lines.push_back({line, words});
+    lines.push_back({part, line});
   } else {
-    found->words |= words;
+    *found = {*found + part, line};
   }
 }
 
@@ -111,11 +111,11 @@ AccessShape AccessShapes::work_out(const LaneRequest& request, std::uint32_t bas
     shape.lowest = std::min(shape.lowest, offset);
     shape.highest = std::max(shape.highest, offset + (own.bytes - 1));
     if (own.space == MemorySpace::Global) {
-      add_words(lines, first, offset >> 7, ((1U << words) - 1) << (offset >> 2 & 31));
+      add_words(lines, first, offset >> 7, {((1U << words) - 1) << (offset >> 2 & 31), own.bytes});
     } else if (own.space == MemorySpace::Local) {
       // Each word of the frames makes a line.
       for (std::uint32_t word = 0; word < words; ++word)
-        add_words(lines, first, offset / 4 + static_cast<std::int32_t>(word), kLaneBits[lane]);
+        add_words(lines, first, offset / 4 + static_cast<std::int32_t>(word), {kLaneBits[lane], 4});
     }
   }
   shape.lines = {static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(lines.size())};
@@ -125,8 +125,6 @@ AccessShape AccessShapes::work_out(const LaneRequest& request, std::uint32_t bas
     const Request banked{.space = MemorySpace::Shared, .kind = RequestKind::Load, .bytes = own.bytes};
     shape.bank_passes =
         static_cast<std::uint8_t>(std::max(words, request_cost(banked, request.addresses, request.reading).count));
-    const auto is_partial = [](const LinePart& part) { return count_partial_sectors(part.words) != 0; };
-    shape.partial_lines = static_cast<std::uint8_t>(std::ranges::count_if(part_of(lines, shape.lines), is_partial));
     shape.has_uneven_lines = are_uneven(part_of(lines, shape.lines));
     if (own.kind == RequestKind::Atomic) shape.updates = count_updates(own, request);
   }

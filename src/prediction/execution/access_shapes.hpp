@@ -1,7 +1,9 @@
 // What warps' requests cost, and which lines they touch. A kernel's requests have few distinct shapes.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <unordered_map>
@@ -13,11 +15,6 @@
 namespace sassscope::prediction {
 
 inline constexpr std::uint32_t kLineBytes = 128;
-
-struct LinePart {
-  std::int32_t line = 0;    // From that of the first active lane.
-  std::uint32_t words = 0;  // A bit for each.
-};
 
 // A bit for each sector of a line that has one of these words.
 inline std::uint32_t sectors_of(std::uint32_t words) {
@@ -32,6 +29,22 @@ inline unsigned count_partial_sectors(std::uint32_t words) {
   return count_sectors(sectors_of(words) & sectors_of(~words));
 }
 
+// What some accesses cover of a line.
+struct Coverage {
+  std::uint32_t words = 0;  // A bit for each.
+  std::uint32_t bytes = 0;  // One that two of them touch counts twice.
+
+  [[nodiscard]] bool splits_words() const { return bytes < 4U * static_cast<unsigned>(std::popcount(words)); }
+  [[nodiscard]] bool is_partial() const { return count_partial_sectors(words) != 0 || splits_words(); }
+  friend Coverage operator+(Coverage a, Coverage b) {
+    return {a.words | b.words, std::min(a.bytes + b.bytes, kLineBytes)};
+  }
+};
+
+struct LinePart : Coverage {
+  std::int32_t line = 0;  // From that of the first active lane.
+};
+
 struct AccessShape {
   MemorySpace space = MemorySpace::None;  // None if no lane is active.
   RequestCost sectors;
@@ -39,10 +52,9 @@ struct AccessShape {
   Range lines;              // Into `AccessShapes::lines`.
   std::int32_t lowest = 0;  // Its first and last byte, from the start of the first active lane's line.
   std::int32_t highest = 0;
-  std::uint8_t bank_passes = 0;    // The wavefronts in which L1's banks serve a global or local request.
-  std::uint8_t partial_lines = 0;  // Those with a sector of which it leaves out some words.
-  std::uint8_t updates = 0;        // Of sectors, by an atomic. Lanes with one address take turns.
-  bool has_uneven_lines = false;   // They are not a power of two apart, so some meet in one bank of tags.
+  std::uint8_t bank_passes = 0;   // The wavefronts in which L1's banks serve a global or local request.
+  std::uint8_t updates = 0;       // Of sectors, by an atomic. Lanes with one address take turns.
+  bool has_uneven_lines = false;  // They are not a power of two apart, so some meet in one bank of tags.
 };
 
 struct LaneRequest {

@@ -11,7 +11,7 @@ namespace sassscope::prediction {
 namespace {
 
 constexpr std::uint64_t kFewestIndices = 1024;
-constexpr std::uint64_t kMostIndices = 1U << 26U;
+constexpr std::uint64_t kMostIndices = 1U << 22U;  // Most tables that data indexes fit in L2.
 constexpr std::size_t kMostLoopsWithBounds = 256;  // Each takes a pass over the whole kernel.
 
 Segment::End end_of(const Instruction& last, const Block& block) {

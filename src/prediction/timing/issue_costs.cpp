@@ -1,9 +1,11 @@
 #include "prediction/timing/issue_costs.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/cost/request_cost.hpp"
 #include "model/gpus/sm_limits.hpp"
+#include "prediction/timing/fitted.hpp"
 
 namespace sassscope::prediction {
 namespace {
@@ -72,15 +74,23 @@ void count_reads(const Instruction& instruction, const Instruction* before, Issu
   }
 }
 
-// A burst of stores ends at a branch, and where the warp waits for a store to read its registers.
-void number_bursts(const Program& program, std::span<IssueCost> costs) {
+// A burst of stores ends at a branch, at a pause, and where the warp waits for a store to read its registers.
+void measure_bursts(const Program& program, std::span<IssueCost> costs) {
+  std::vector<IssueCost*> burst;
   unsigned held = 0;  // Those scoreboards.
-  for (std::size_t index = 1; index < costs.size(); ++index) {
-    const IssueCost& before = costs[index - 1];
-    const unsigned awaited = costs[index].scheduling.wait_mask;
-    if (before.pipe == Pipe::Memory && before.result_words == 0) held |= 1U << before.scheduling.read_barrier;
-    costs[index].burst = before.burst + ((awaited & held) != 0 || program.code[index - 1].flow != Flow::Next ? 1 : 0);
-    held &= ~awaited;
+  double pause = 0;
+  for (std::size_t index = 0; index < costs.size(); ++index) {
+    IssueCost& cost = costs[index];
+    if ((cost.scheduling.wait_mask & held) != 0 || pause > kBurstPause) burst.clear();
+    held &= ~unsigned{cost.scheduling.wait_mask};
+    if (cost.pipe == Pipe::Memory && program.code[index].operation == Operation::Store) {
+      held |= 1U << cost.scheduling.read_barrier;
+      pause = 0;
+      cost.continues_burst = !burst.empty();
+      if (burst.size() < UINT8_MAX) burst.push_back(&cost);
+      for (IssueCost* store : burst) store->burst_stores = static_cast<std::uint8_t>(burst.size());
+    }
+    pause += program.code[index].flow == Flow::Next ? cost.stall : HUGE_VAL;
   }
 }
 
@@ -145,6 +155,7 @@ std::vector<IssueCost> issue_costs(const Program& program, const MachineModel& m
     cost.ends_group = dispatch.ends_group;
     const RequestForm form = program.semantics.requests(instruction).slots[0].form;
     cost.bypasses_l1 = form == RequestForm::Bypass || dispatch.bypasses_l1;
+    cost.fetches_lines = dispatch.fetches_lines;
     set_pipe(dispatch.pipe, dispatch, machine, cost);
     if (instruction.flow == Flow::Return || instruction.flow == Flow::IndirectBranch) {
       cost.unit = Unit::Constant;
@@ -157,7 +168,7 @@ std::vector<IssueCost> issue_costs(const Program& program, const MachineModel& m
     const bool leaves_code = index + 1 == block.end && block.ends_in_call && block.callee == kNoIndex;
     if (leaves_code || !instruction.known()) cost.stall += static_cast<float>(unmodeled_cycles(machine));
   }
-  number_bursts(program, costs);
+  measure_bursts(program, costs);
   defer_barriers(program, costs);
   return costs;
 }

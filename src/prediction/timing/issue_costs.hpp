@@ -22,21 +22,23 @@ struct IssueCost {
   float latency = 0;            // Until its write scoreboard is free.
   float shared_wavefronts = 0;  // Of a matrix product.
   float deferred = 0;           // Of a barrier: the time of the arithmetic after it.
-  std::uint32_t burst = 0;      // The stores that share it issue back to back.
   Unit unit = Unit::None;
   Pipe pipe = Pipe::None;
   Action action = Action::None;
   std::uint8_t number = 0;
   std::uint8_t pending = 0;
   std::uint8_t result_words = 0;
+  std::uint8_t burst_stores = 0;  // That issue back to back with this one.
   Scheduling scheduling;
   // The registers that it reads from each bank, and those that are left if the one before it was of the same warp.
   std::array<std::uint8_t, 2> reads{};
   std::array<std::uint8_t, 2> reads_after_reuse{};
+  bool continues_burst = false;
   bool has_two_pipes = false;
   bool lowers_clock = false;
   bool ends_group = false;
   bool bypasses_l1 = false;
+  bool fetches_lines = false;
   bool updates_floats = false;
   std::uint8_t widening = 0;  // How many such accesses become one.
   bool is_absorbed = false;   // By the first of those.

@@ -18,19 +18,15 @@ double l1_bytes_beside(const Setting& setting) {
   return std::max(static_cast<double>(setting.machine.l1.bytes) - static_cast<double>(shared), kStep / 2.0);
 }
 
-// The slices of L2 over which a buffer's sectors are spread, however many there are.
-double slices_of(const BufferTraffic& buffer) {
-  constexpr double kSliceSectors = 16;
-  return std::max(1.0, buffer.sectors * std::min(1.0, buffer.sector_step / kSliceSectors));
-}
-
 }  // namespace
 
 MemorySystem::MemorySystem(const Setting& setting)
     : setting_(setting),
       machine_(setting.machine),
-      l1_lines_(static_cast<float>(kL1Share * l1_bytes_beside(setting) / kLineBytes)),
-      l2_lines_(static_cast<float>(kL2Share * static_cast<double>(machine_.l2.bytes) / kLineBytes / setting.sharers)) {
+      lines_(setting.shapes, l1_bytes_beside(setting), static_cast<double>(machine_.l2.bytes) / setting.sharers),
+      updating_(setting.traffic.buffers.size()),
+      // The SMs of a cluster share a link to L2. Larger clusters fall behind, unless later blocks go to the others.
+      l2_sharers_(setting.sharers * (1 + kClusterImbalance / std::max(setting.waves, 1.0))) {
   const MachineModel::Dram& rates = machine_.dram;
   // Turning between reads and writes costs most when they are as many.
   const double written = setting.traffic.written_share;
@@ -79,23 +75,30 @@ double MemorySystem::varied(double latency, double deviation, double lines) {
   return latency + deviation * (slowest + normal * (1 - slowest / 4));
 }
 
-// Reads and writes travel in opposite directions, and meet only in L2's slices.
-double MemorySystem::use_l2(Queue& direction, double now, double cycles) {
-  const double own = cycles * setting_.sharers;
-  return std::max(direction.serve(now, own, kL2Patience), l2.serve(now, kBothWays * own, kL2Patience));
+// Reads and writes meet in L2's slices, and on the way there, where a read takes one packet for each line.
+double MemorySystem::use_l2(Queue& direction, double now, double cycles, double packets) {
+  const double own = cycles * l2_sharers_;
+  const double sent =
+      uplink_.serve(now, kPacketCost * packets / machine_.l2.sectors_per_cycle * l2_sharers_, kL2Patience);
+  return std::max({sent, direction.serve(now, own, kL2Patience), l2.serve(now, kBothWays * own, kL2Patience)});
 }
 
-double MemorySystem::use_dram(double now, double bytes, double cycles_per_byte) {
-  dram_bytes += bytes;
+double MemorySystem::load() const { return std::min(kMostLoad, recent_busy_ / kLoadHorizon); }
+
+double MemorySystem::queued() const { return interpolate(loads_, latencies_, load()); }
+
+double MemorySystem::use_dram(double now, double sectors, double cycles) {
+  dram_bytes += sectors * kSectorBytes;
   if (now > recent_since_) recent_busy_ *= std::exp((std::exchange(recent_since_, now) - now) / kLoadHorizon);
-  recent_busy_ += bytes * cycles_per_byte;
-  return dram.serve(now, bytes * cycles_per_byte, kDramPatience);
+  recent_busy_ += cycles;
+  return dram.serve(now, cycles, kDramPatience);
 }
 
 double MemorySystem::read(double now, const Demand& demand, const BufferTraffic& buffer, double from_dram) {
   owed_sectors_ += from_dram;
   owed_halves_ += from_dram * demand.halves / std::max(demand.untouched, 1.0);
-  awaited_sectors_ += demand.awaited * (1 + kFollowerShare * std::min(buffer.reuse - 1, kMostFollowers));
+  awaited_sectors_ += demand.awaited;
+  owed_waste_ += demand.wasted * buffer.again_share;
   if (demand.sectors == 0) return now;
   const MachineModel::L2& rates = machine_.l2;
   const double bytes = std::max(demand.sectors, demand.fetches) * kSectorBytes;
@@ -107,10 +110,15 @@ double MemorySystem::read(double now, const Demand& demand, const BufferTraffic&
                                    : bytes;
   const double cycles =
       std::max(kReadCost * carried / rates.read_bytes_per_cycle, demand.lines / rates.sectors_per_cycle);
-  const double found =
-      std::max(use_l2(l2_reads, now, cycles), fills.serve(now, kFillCost * bytes / machine_.l1.fill_bytes_per_cycle));
-  const double done = std::max(asked, found) + varied(rates.latency + kFarLatency * setting_.traffic.far_share,
-                                                      rates.latency_deviation, demand.lines);
+  const double found = std::max(use_l2(l2_reads, now, cycles, demand.lines),
+                                fills.serve(now, kFillCost * bytes / machine_.l1.fill_bytes_per_cycle));
+  // Half of the lines have their home in the far half of L2, and the near one may have no copy.
+  const double uncopied = std::lerp(kFarShare * setting_.traffic.far_share, 1.0,
+                                    kPrefetchedShare * buffer.read_share * demand.prefetched / demand.sectors);
+  const double far = kFarLatency * (1 - std::pow(1 - std::min(uncopied, 1.0) / 2, demand.lines));
+  double done = std::max(asked, found) + varied(rates.latency + far, rates.latency_deviation, demand.lines);
+  if (demand.untouched > demand.prefetched && scramble(++draws_) * 0x1p-32 < buffer.following_share)
+    done = std::max(done, now + varied(dram_latency_ + queued(), kDramSpread * dram_latency_, demand.lines));
   // Lines come from DRAM whole or not at all.
   if (demand.awaited == 0 || awaited_sectors_ < 0.999 * demand.sectors / demand.lines) return done;
   return std::max(done, fetch(now, demand, buffer, std::max(asked, found)));
@@ -124,16 +132,16 @@ double MemorySystem::fetch(double now, const Demand& demand, const BufferTraffic
   awaited_sectors_ -= sectors;
   owed_sectors_ -= own;
   owed_halves_ -= halves;
-  const double load = std::min(kMostLoad, recent_busy_ / kLoadHorizon);
-  const double queued = interpolate(loads_, latencies_, load);
+  const double waiting = queued();
   const double slowdown = std::max(buffer.read_slowdown, 1 + kHalfLineCost * halves / std::max(own, 1.0));
-  const double served = use_dram(now, own * kSectorBytes, read_cycles_per_byte_ * slowdown);
+  const double served =
+      use_dram(now, own, (own * slowdown + std::exchange(owed_waste_, 0)) * kSectorBytes * read_cycles_per_byte_);
   const double opening =
-      kOpenLatency * demand.opening / std::max(demand.untouched, 1.0) * std::sqrt(std::min(4 * load, 1.0));
+      kOpenLatency * demand.opening / std::max(demand.untouched, 1.0) * std::sqrt(std::min(4 * load(), 1.0));
   // The measured latency includes the mean wait for a refresh.
   const double refresh = demand.refresh - kRefreshCycles * kRefreshCycles / kRefreshPeriod / 2;
-  const double latency = dram_latency_ + std::max(queued + opening + refresh, std::max(served, found) - now);
-  const double deviation = kDramSpread * dram_latency_ + (kQueueSpread + kMixedSpread * mixing_) * queued;
+  const double latency = dram_latency_ + std::max(waiting + opening + refresh, std::max(served, found) - now);
+  const double deviation = kDramSpread * dram_latency_ + (kQueueSpread + kMixedSpread * mixing_) * waiting;
   return now + varied(latency, deviation, demand.lines * sectors / demand.sectors);
 }
 
@@ -141,126 +149,51 @@ double MemorySystem::fetch(double now, const Demand& demand, const BufferTraffic
 double MemorySystem::write(double now, const Demand& demand, const BufferTraffic& buffer, double to_dram) {
   const MachineModel::L2& rates = machine_.l2;
   const double bytes = demand.sectors * kSectorBytes;
-  l2_bytes += bytes - demand.joined * kSectorBytes;
-  const double sent = stores.serve(now, (1 - (1 - kJoinedStoreCost) * demand.joined / demand.sectors) *
-                                            (bytes + kPartialStoreCost * kSectorBytes * demand.partial_lines) /
-                                            machine_.l1.store_bytes_per_cycle);
+  l2_bytes += bytes;
+  const double sent = stores.serve(
+      now, (bytes + kPartialStoreCost * kSectorBytes * demand.partial_lines) / machine_.l1.store_bytes_per_cycle);
   const double cycles =
       std::max(kWriteCost * (bytes + kSectorBytes * demand.partial_lines) / rates.write_bytes_per_cycle,
                (kLineWriteCost * demand.lines + kPartialWriteCost * demand.partial_lines) / rates.sectors_per_cycle);
-  double taken = std::max(sent, use_l2(l2_writes, now,
-                                       cycles * (1 - demand.joined / demand.sectors) -
-                                           demand.completed * kPartialWriteCost / rates.sectors_per_cycle));
-  if (to_dram != 0) {
-    const double written = use_dram(now, to_dram * kSectorBytes, write_cycles_per_byte_ * buffer.write_slowdown);
-    taken = std::max(taken, written - kWriteBacklog);
-  }
+  double taken = std::max(sent, use_l2(l2_writes, now, cycles, demand.sectors + demand.partial_lines));
+  if (const double paid = to_dram * buffer.write_slowdown + demand.wasted * buffer.again_share; paid != 0)
+    taken = std::max(taken, use_dram(now, to_dram, paid * kSectorBytes * write_cycles_per_byte_) - kWriteBacklog);
   return taken;
 }
 
 // Updates take turns at each slice of L2, and those of floats at each sector too.
-double MemorySystem::update(double now, const AccessShape& shape, const IssueCost& cost, const BufferTraffic& buffer) {
+double MemorySystem::update(double now, const Event& event, const IssueCost& cost) {
+  const AccessShape& shape = setting_.shapes.shapes[event.detail];
+  const BufferTraffic& buffer = setting_.traffic.buffers[event.buffer];
   const MachineModel::L2& rates = machine_.l2;
   const double returns = cost.scheduling.write_barrier != Scheduling::kNoBarrier ? kReturnCost : 1;
   const double apart = (shape.lines.end - shape.lines.begin) / std::max(1.0, 1.0 * shape.sectors.count) - 0.25;
   const double at_slice = (1 + kLoneUpdateCost * apart) * slice_interval();
-  const double each =
-      std::max({returns / rates.atomic_sectors_per_cycle, at_slice * (1 / slices_of(buffer) + kSliceCollisions),
-                cost.updates_floats ? rates.atomic_address_interval / buffer.sectors : 0});
-  return atomics.serve(
-      now,
-      shape.updates * each *
-          (1 + kRepeatCost * (1 - 1 / slices_of(buffer)) * (1 - 1.0 * shape.sectors.count / shape.updates)) *
-          setting_.sharers,
-      kL2Patience);
+  const double repeats = 1 + kRepeatCost * (1 - 1.0 * shape.sectors.count / shape.updates);
+  const double anywhere = repeats * std::max(returns / rates.atomic_sectors_per_cycle, at_slice * kSliceCollisions);
+  const double in_buffer = std::max(at_slice * (1 / buffer.slices + kSliceCollisions),
+                                    cost.updates_floats ? rates.atomic_address_interval / buffer.sectors : 0);
+  const double updates = shape.updates * setting_.sharers;
+  // The slices of different buffers work side by side, so only the busiest counts.
+  const double busiest = std::ranges::max(updating_);
+  const double added = (updating_[event.buffer] += updates * in_buffer) - busiest;
+  return atomics.serve(now, std::max(updates * anywhere, added), kL2Patience);
 }
 
-// A store of part of a line waits briefly, so that those of the same burst can go with it.
-void MemorySystem::join_stores(std::uint32_t words, const Issuer& issuer, CachedLine& line, Demand& demand) {
-  std::uint32_t& stored = stored_sectors_[issuer.warp % stored_sectors_.size()];
-  const Issuer last = std::exchange(line.writer, issuer);
-  const double luck = scramble(line.stored + issuer.warp) * 0x1p-31 - 1;
-  const bool follows = issuer.warp == last.warp && issuer.burst == last.burst && issuer.index > last.index;
-  if (!follows || ++line.joins >= kJoinStores || stored - line.stored > kJoinSectors * (1 + kJoinSpread * luck)) {
-    line.unsent = 0;
-    line.stored = stored;
-    line.joins = 0;
-  }
-  const std::uint32_t before = std::exchange(line.unsent, line.unsent | words);
-  stored += count_sectors(sectors_of(words) & ~sectors_of(before));
-  demand.joined += count_sectors(sectors_of(words) & sectors_of(before));
-  if (count_partial_sectors(before) != 0 && count_partial_sectors(line.unsent) == 0) ++demand.completed;
-}
-
-// `sectors` are new to the SM. DRAM is fastest when it is asked for neighboring ones at about the same time.
-void MemorySystem::note_read(double now, std::uint64_t number, std::uint32_t sectors, CachedLine& line,
-                             Demand& demand) {
-  constexpr std::uint64_t kPageLines = 4;
-  line.unsent = 0;
-  if (now < line.dirty_until) ++demand.flushed;
-  if (sectors == 0) return;
-  const std::uint64_t page = number / kPageLines;
-  const double count = count_sectors(sectors);
-  demand.untouched += count;
-  if (now > std::exchange(pages_closing_[page], now + kOpenCycles)) demand.opening += count;
-  const double since_refresh = std::fmod(now + scramble(static_cast<std::uint32_t>(page)), kRefreshPeriod);
-  demand.refresh = std::max(demand.refresh, kRefreshCycles - since_refresh);
-  const bool follows = now < std::exchange(line.closes, now + kOpenCycles);
-  if ((sectors & 0b0011U) == 0 || (sectors & 0b1100U) == 0) demand.halves += follows ? -count : count;
-}
-
-MemorySystem::Demand MemorySystem::look_up(double now, const Event& event, const AccessShape& shape, bool allocates,
-                                           const Issuer& issuer) {
-  const std::uint64_t frame = shape.space == MemorySpace::Local ? std::uint64_t{issuer.warp} << 24U : 0;
-  const bool reads = event.kind == RequestKind::Load || event.kind == RequestKind::Copy;
-  Demand demand;
-  missed_.clear();
-  for (const LinePart& part : part_of(setting_.shapes.lines, shape.lines)) {
-    const std::uint32_t wanted = sectors_of(part.words);
-    const std::uint64_t number = event.address / kLineBytes + frame + static_cast<std::uint64_t>(part.line);
-    CachedLine& line = lines_[number];
-    // Some sets of a cache are fuller than others, so some lines stay longer.
-    const double luck = scramble(static_cast<std::uint32_t>(number / 4)) * 0x1p-31 - 1;
-    const bool is_cached = line.touched != 0 && l1_clock_ - line.l1_age < l1_lines_ * (1 + kL1Spread * luck);
-    const std::uint32_t missing = is_cached && allocates && reads ? wanted & ~line.sectors : wanted;
-    const bool has_left = l2_clock_ - (reads ? line.l2_age : line.written_age) > l2_lines_ * (1 + kL2Spread * luck) &&
-                          !(reads && is_cached);
-    if (has_left) demand.forgotten += count_sectors(wanted & line.touched);
-    if (has_left || line.touched == 0) ++demand.fresh_lines;
-    if (!is_cached) line.sectors = 0;
-    if (allocates) {
-      if (!is_cached) ++l1_clock_;
-      // A sector that is written in part cannot be read from L1.
-      line.sectors |= reads ? wanted : wanted & ~sectors_of(~part.words);
-      line.l1_age = l1_clock_;
-    }
-    if (reads) note_read(now, number, wanted & ~line.touched, line, demand);
-    line.touched |= wanted;
-    line.l2_age = l2_clock_;
-    if (!reads) line.written_age = l2_clock_;
-    const bool stores_part = event.kind == RequestKind::Store && part.words != UINT32_MAX;
-    line.dirty_until = stores_part ? now + kDirtyCycles : 0;
-    if (missing != wanted) demand.pending = std::max(demand.pending, line.arrives);
-    if (missing == 0) continue;
-    if (stores_part && shape.lines.end - shape.lines.begin <= kJoinLines) join_stores(part.words, issuer, line, demand);
-    missed_.push_back(&line);
-    ++demand.lines;
-    demand.sectors += count_sectors(missing);
-  }
-  return demand;
-}
-
-// Of a block's warps that share a sector, the one that comes first waits for it, whichever the trace has it new for.
-double MemorySystem::fetched_early(const Demand& demand, const Event& event, const BufferTraffic& buffer) {
+// Of the sectors of a load that come from DRAM, those that it waits for. Of a block's warps that share a sector, the
+// one that comes first waits, whichever the trace has it new for.
+double MemorySystem::awaited(const Demand& demand, const Event& event, const BufferTraffic& buffer, double from_dram) {
   constexpr double kMostEarly = 256;
   constexpr double kLeastReuse = 1.1;  // With more, the first to come may be another SM.
-  if (buffer.reuse > kLeastReuse) return 0;
-  const double early = std::clamp(demand.untouched - event.new_sectors, -early_sectors_, kMostEarly - early_sectors_);
-  early_sectors_ += early;
-  return early * buffer.read_share;
+  if (buffer.reuse <= kLeastReuse) {
+    const double early = std::clamp(demand.untouched - event.new_sectors, -early_sectors_, kMostEarly - early_sectors_);
+    early_sectors_ += early;
+    from_dram = std::max(0.0, from_dram + early * buffer.read_share);
+  }
+  return from_dram * (1 - demand.prefetched / std::max(demand.untouched, 1.0));
 }
 
-MemorySystem::Served MemorySystem::access(double now, const Event& event, const IssueCost& cost, std::uint32_t warp) {
+MemorySystem::Served MemorySystem::access(double now, const Event& event, const IssueCost& cost, Issuer issuer) {
   const MachineModel::L1& l1 = machine_.l1;
   const AccessShape& shape = setting_.shapes.shapes[event.detail];
   const double wavefronts = cost.is_ideal ? shape.wavefronts.ideal : shape.wavefronts.count;
@@ -292,19 +225,17 @@ MemorySystem::Served MemorySystem::access(double now, const Event& event, const 
     demand.lines = std::ceil(demand.sectors / 4);
     dram_sectors = fresh * (writes ? buffer.ideal_write_share : buffer.ideal_read_share);
     demand.awaited = dram_sectors;
-    missed_.clear();
   } else {
-    demand = look_up(std::max(now, tags.free), event, shape, !cost.bypasses_l1 && event.kind != RequestKind::Atomic,
-                     {warp, cost.burst, event.index});
-    demand.partial_lines = shape.partial_lines;
+    demand = lines_.look_up(std::max(now, tags.free), event, cost, issuer);
     if (shape.has_uneven_lines) lines += kTagCollisions * std::sqrt(lines);
     if (copies_past_l1) {
       demand.fetches = shape.sectors.count;  // Each of its wavefronts is a request of its own.
       demand.lines = std::max(demand.lines, wavefronts);
     }
-    dram_sectors += std::max(0.0, demand.forgotten - event.new_sectors) * buffer.again_share;
-    demand.awaited = std::max(0.0, dram_sectors + (writes ? 0 : fetched_early(demand, event, buffer)));
-    l2_clock_ += static_cast<float>(demand.fresh_lines * buffer.again_share);
+    const double again = std::max(0.0, demand.forgotten - (writes ? event.new_sectors : 0)) * buffer.again_share;
+    demand.awaited = writes ? 0 : awaited(demand, event, buffer, dram_sectors) + again;
+    dram_sectors += again;
+    lines_.fill_l2(demand.fresh_lines * buffer.again_share);
     passes += kFlushPasses * demand.flushed;
     if (!writes && demand.pending > std::max(now, tags.free)) passes += kPendingPasses;
   }
@@ -314,16 +245,17 @@ MemorySystem::Served MemorySystem::access(double now, const Event& event, const 
       (copies_past_l1 ? banks.serve(taken - looked_up, passes) : use_banks(taken - looked_up, passes)) - 1;
   if (!writes) {
     const double fetched = read(taken - looked_up, demand, buffer, dram_sectors);
-    for (CachedLine* line : missed_) line->arrives = fetched;
+    lines_.set_arrival(fetched);
     return {taken, std::max({std::max(start, taken) + l1.latency, demand.pending, fetched})};
   }
   double stored = write(taken, demand, buffer, dram_sectors);
   if (event.kind == RequestKind::Atomic) {
-    stored = std::max(stored, update(taken, shape, cost, buffer));
+    stored = std::max(stored, update(taken, event, cost));
   } else if (shape.space == MemorySpace::Global) {
-    const double each = kStoreSliceCost * slice_interval() / slices_of(buffer) * setting_.sharers;
-    stored = std::max(stored, slices_.serve(taken, (demand.sectors - demand.joined) * each, kL2Patience));
+    const double each = kStoreSliceCost * slice_interval() / buffer.slices * setting_.sharers;
+    stored = std::max(stored, slices_.serve(taken, demand.sectors * each, kL2Patience));
   }
+  lines_.set_departure(stored);
   tags.free = std::max(tags.free, stored - kStoreBacklog);
   return {std::max(taken, start), stored + kStoreLatency * machine_.l2.latency};
 }
@@ -335,8 +267,9 @@ MemorySystem::Served MemorySystem::bulk_copy(double now, const Event& event) {
   const double latency = machine_.l1.bulk_copy_latency;
   const double fresh = event.new_sectors * demand.sectors;
   demand.awaited = fresh * buffer.read_share;
+  demand.untouched = fresh;
   banks.busy += demand.lines;
-  l2_clock_ += static_cast<float>(event.new_sectors * demand.lines * buffer.again_share);
+  lines_.fill_l2(event.new_sectors * demand.lines * buffer.again_share);
   if (event.address == 0) return {now, now + latency + demand.lines};
   if (event.action == Action::BulkStore) return {now, write(now, demand, buffer, fresh * buffer.write_share) + latency};
   return {now, read(now, demand, buffer, fresh * buffer.read_share) + latency};

@@ -141,7 +141,7 @@ class Sm {
     if (cost.action == Action::None && cost.pipe != Pipe::Shuffle && cost.pipe != Pipe::GroupTensor &&
         cost.pipe != Pipe::Constant) {
       // A special register is read by way of the queue to the memory system.
-      const double start = cost.pipe == Pipe::SpecialRegister ? std::max(now, std::ranges::max(scheduler.queued)) : now;
+      const double start = cost.pipe == Pipe::SpecialRegister ? std::max(now, scheduler.last_queued()) : now;
       hold_scoreboards(warp, cost, start + std::min<double>(cost.latency, kOperandRead), start + cost.latency);
       return advance(warp, now + cost.stall);
     }
@@ -163,7 +163,10 @@ class Sm {
 
   void access(Scheduler& scheduler, WarpState& warp, const IssueCost& cost, const Event& event, double now) {
     for (double& bank : scheduler.banks) bank += kResultCycles * cost.result_words;
-    MemorySystem::Served served = memory_.access(now, event, cost, warp.block * block_warps_ + warp.number);
+    Issuer issuer{warp.block * block_warps_ + warp.number};
+    for (const Scheduler& other : schedulers_)
+      issuer.rivals += &other != &scheduler && other.last_queued() > now ? 1 : 0;
+    MemorySystem::Served served = memory_.access(now, event, cost, issuer);
     // Warps that update one word fail until the one before them has succeeded.
     if (event.swaps) {
       const double turn = blocks_[warp.block].words[event.place].serve(now, kSwapInterval) - kSwapInterval;
@@ -210,8 +213,9 @@ class Sm {
     double ready = now + cost.stall;
     Release release;
     bool parks = false;
-    // An access with no active lane still passes through L1.
-    const bool is_idle = has_event(cost.action) && !event.active && cost.action != Action::Access;
+    // An access with no active lane still passes through its cache.
+    const bool is_idle =
+        has_event(cost.action) && !event.active && cost.action != Action::Access && cost.pipe != Pipe::Constant;
     switch (is_idle ? Action::MarkLanes : cost.action) {
       case Action::None:
         if (cost.pipe == Pipe::GroupTensor) multiply(scheduler, warp, cost, now);
@@ -222,7 +226,7 @@ class Sm {
         access(scheduler, warp, cost, event, now);
         break;
       case Action::ReadConstants:
-        if (cost.pipe == Pipe::Constant) read_constants(warp, cost, event.count, now);
+        if (cost.pipe == Pipe::Constant) read_constants(warp, cost, std::max<double>(event.count, 1), now);
         if (cost.pipe == Pipe::Uniform) ready = std::max(ready, read_uniformly(scheduler, warp, event, now));
         break;
       case Action::Barrier:

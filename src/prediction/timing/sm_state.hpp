@@ -65,6 +65,9 @@ struct Scheduler {
   std::uint32_t accesses = 0;
   bool multipliers_turn = false;
 
+  // When the queue to the memory system is empty.
+  [[nodiscard]] double last_queued() const { return std::ranges::max(queued); }
+
   // Where FP32 has two pipes, its instructions take turns on them, and one of the two is the multiplier.
   [[nodiscard]] std::size_t unit_for(const IssueCost& cost) const {
     const bool multiplies = cost.unit == Unit::Fp32 && (multipliers_turn || !cost.has_two_pipes);

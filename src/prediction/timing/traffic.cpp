@@ -106,6 +106,25 @@ void share_halo(const Touched& each, double misses, BufferTraffic& own) {
   }
 }
 
+Extents extents_of_first(GridSample& sample, std::uint64_t count, std::uint64_t blocks) {
+  if (count >= blocks) return sample.counts().extents;
+  Extents extents = sample.counts_of({0, 0, 0}).extents;
+  for (const Dim3& corner : sample.corners_of_first(count)) extents.include(sample.counts_of(corner).extents);
+  return extents;
+}
+
+// Atomics and stores contend only with those of the blocks that run at the same time, which are `share` of all.
+void spread_updates(const Touched& each, const Extents& some, const Extents& all, double share, BufferTraffic& own) {
+  std::int64_t step = each.updated.step;
+  if (const auto extent = std::ranges::find(all.all, each.buffer, &Extent::buffer);
+      extent != all.all.end() && each.updated.low <= each.updated.high && extent->axes[1].step != 0)
+    step = std::gcd(step, std::max<std::int64_t>(extent->axes[1].step / kSectorBytes, 1));
+  const double apart = std::max(1.0, static_cast<double>(step));
+  own.sectors = std::max(1.0, std::min(std::ceil(range_of(some, each) / kSectorBytes / apart),
+                                       share * std::max(each.read, each.written) / kSectorBytes));
+  own.slices = std::max(1.0, own.sectors * std::min(1.0, apart / kSliceSectors));
+}
+
 // The blocks that run while L2 fills once, from the first on, and where they reach.
 struct Window {
   double share = 1;  // Of the launch.
@@ -114,9 +133,9 @@ struct Window {
 
 Window first_window(std::span<const Touched> touched, GridSample& sample, std::uint64_t blocks,
                     std::uint64_t resident_blocks, double capacity) {
-  Window window{.extents = sample.counts_of({0, 0, 0}).extents};
+  Window window;
   for (std::uint64_t count = resident_blocks; count < blocks; count *= 2) {
-    for (const Dim3& corner : sample.corners_of_first(count)) window.extents.include(sample.counts_of(corner).extents);
+    window.extents = extents_of_first(sample, count, blocks);
     window.share = static_cast<double>(count) / static_cast<double>(blocks);
     double footprint = 0;
     for (const Touched& each : touched)
@@ -154,7 +173,9 @@ Traffic plan_traffic(std::span<BlockTrace> traces, Runner& runner, GridSample& s
     written += std::min(range_of(extents, each), each.written);
   }
   const MachineModel::L2& l2 = machine.l2;
-  const double slowed = 1 - std::lerp(value_at(l2.read_hit_rate, footprint), value_at(l2.copy_hit_rate, footprint),
+  const double felt =
+      footprint * (blocks <= resident_blocks && blocks % machine.sm_count == 0 ? kStableShare : kMovingShare);
+  const double slowed = 1 - std::lerp(value_at(l2.read_hit_rate, felt), value_at(l2.copy_hit_rate, felt),
                                       std::min(1.0, 2 * written / std::max(footprint, 1.0)));
   // Those rates come from times, in which a hit in the far half of L2 looks like part of a miss.
   const double misses = std::clamp((slowed - kFewestMisses) / (kMostMisses - kFewestMisses), 0.0, 1.0);
@@ -164,6 +185,14 @@ Traffic plan_traffic(std::span<BlockTrace> traces, Runner& runner, GridSample& s
   std::optional<std::vector<Neighborhood>> neighbors;
   Traffic traffic;
   traffic.far_share = std::clamp(4 * footprint / static_cast<double>(l2.bytes) - 1, 0.0, 1.0);
+  const double wave_share = std::min(1.0, static_cast<double>(resident_blocks) / static_cast<double>(blocks));
+  const Extents wave = extents_of_first(sample, resident_blocks, blocks);
+  const auto updating =
+      std::min(blocks, static_cast<std::uint64_t>(kUpdatingShare * static_cast<double>(resident_blocks)));
+  const Extents updated = extents_of_first(sample, updating, blocks);
+  // A line that neighbors complete may be written back before they do.
+  const double left_partial =
+      std::min(kMostLeftPartial, wave_share * footprint / (kDirtyShare * kL2Share * static_cast<double>(l2.bytes)));
   double all_moved = 0;
   for (const Touched& each : touched) {
     const double range = range_of(extents, each);
@@ -189,9 +218,12 @@ Traffic plan_traffic(std::span<BlockTrace> traces, Runner& runner, GridSample& s
     own = {share_of(each.read), share_of(each.written), share_of(each.words_read), share_of(each.words_written)};
     own.again_share = share_of(most);
     share_halo(each, misses, own);
-    own.sector_step = std::max(1.0, static_cast<double>(each.updated.step));
-    own.sectors = std::max(1.0, std::min(std::ceil(range / kSectorBytes / own.sector_step), most / kSectorBytes));
+    spread_updates(each, updated, extents, static_cast<double>(updating) / static_cast<double>(blocks), own);
     own.reuse = std::max(1.0, each.read / range);
+    const double readers = std::max(1.0, each.read * wave_share / range_of(wave, extents, each));
+    const double fetched = share_of(each.read);
+    own.following_share =
+        (kFollowerShare + kLockstepShare * wave_share) * std::min(fetched * (readers - 1), misses - fetched);
     if (most != 0 && is_sparse(wide)) {
       const double bytes = std::max(wide.read, wide.written);
       const double run = kLineBytes * bytes / wide.lines;
@@ -205,10 +237,13 @@ Traffic plan_traffic(std::span<BlockTrace> traces, Runner& runner, GridSample& s
       own.read_slowdown += kLoneReadCost * alone;
       own.write_slowdown += kLoneWriteCost * alone;
     }
-    // L2 fetches a sector that is written in part, even if another block writes the rest. That one does too.
-    if (each.read == 0 && own.write_share != 0)
-      own.write_slowdown += (each.words_written < kDenseShare * range ? kPartialCost : kDensePartialCost) *
-                            each.partial / each.written * misses / own.write_share;
+    // L2 fetches a sector that is written in part, which costs the more the fewer of its neighbors are.
+    if (each.read == 0 && own.write_share != 0) {
+      const double partial = each.partial / each.written;
+      own.write_slowdown += each.words_written < kDenseShare * range
+                                ? partial * std::lerp(kFillSectors, kPartialCost, partial) * misses / own.write_share
+                                : std::min(partial, each.lines / each.written / 4) * kFillSectors * left_partial;
+    }
     traffic.written_share += own.write_share * each.written;
     all_moved += own.write_share * each.written + share_of(each.read) * each.read;
   }
