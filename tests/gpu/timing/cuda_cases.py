@@ -1,11 +1,13 @@
 """The launches of the CUDA kernels in kernels/."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from algebra_cases import algebra
 from application_cases import applications
 from network_cases import networks
+from operator_cases import control, movement, products, sums
 from science_cases import science
 from sequence_cases import sequences
 from signal_cases import signals
@@ -14,6 +16,9 @@ from validation_set import (
     FLOATS,
     HALVES,
     HERE,
+    NOISE,
+    SIGNED_FLOATS,
+    SIGNED_HALVES,
     ZEROS,
     Case,
     Group,
@@ -195,6 +200,18 @@ def wgmma(group: NewGroup) -> None:
                 *args,
                 shared=shared,
             )
+    for (m, n, k), shapes in (
+        ((6144, 4608, 1536), [(1, 4, 264), (2, 3, 132), (2, 3, 264), (2, 6, 132), (3, 4, 132)]),
+        ((1536, 2048, 1024), [(1, 4, 264), (2, 4, 132)]),
+        ((24576, 1536, 384), [(1, 4, 264), (2, 3, 264)]),
+    ):
+        add = group("persistent_gemm", str(m), tensor=True, space=m == 6144)
+        for groups, stages, grid in shapes:
+            maps = [
+                replace(half_matrix(rows, k, box), buffer=SIGNED_HALVES) for rows, box in ((m, 64 * groups), (n, 128))
+            ]
+            kernel, shared = f"rectify_persistently<{groups}, {stages}>", stages * (8192 * groups + 16384 + 16)
+            add(kernel, grid, 128 * groups + 32, *maps, ZEROS, m, n, k, shared=shared, label=str(grid))
 
 
 def compute(group: NewGroup) -> None:
@@ -266,11 +283,28 @@ def fixes(group: NewGroup) -> None:
         twins(group("fixes", kernel), finding, f"{kernel}<{slow}>", f"{kernel}<{fixed}>", *launch)
 
 
+def remedies(group: NewGroup) -> None:
+    s = SIGNED_FLOATS
+    for finding, kernel, slow, fixed, *launch in (
+        ("uncoalesced-access", "score_samples", "false", "true", 3072, 256, s, s, s, 3072 * 256, 50),
+        ("uncoalesced-access", "fade_tracks", "false", "true", 7000, 256, s, s, 3e-8),
+        ("bank-conflict", "correlate_rows", 0, 1, 20000, (32, 8), s, s),
+        ("bank-conflict", "echo_voices", "false", "true", 1536, 128, s, s, 1536 * 128, 160),
+        ("narrow-loads", "compare_frames", 1, 16, 16200, 256, NOISE, NOISE, ZEROS),
+        ("narrow-stores", "make_rotations", 4, 16, 40000, 256, s, s, 0.6, 0.0, 0.8),
+        ("slow-division", "react_enzymes", "true", "false", 6000, 256, F, F, 120),
+        ("integer-division", "hash_keys", 0, 2**31 - 1, 8192, 256, ZEROS, 2**31 - 1, 32),
+        ("spill-in-loop", "sum_chebyshev", 8, 3, 1056, 256, F, F, 128),
+        ("spill-in-loop", "vibrate_strings", 6, 3, 2112, 256, s, s, 200),
+    ):
+        twins(group("remedies", kernel), finding, f"{kernel}<{slow}>", f"{kernel}<{fixed}>", *launch)
+
+
 SOURCES = {
     add.__name__: add
     for add in (
         *(streaming, stencils, reductions, gemm, wgmma, compute, applications, networks, science),
-        *(signals, algebra, sequences, fixes),
+        *(signals, algebra, sequences, fixes, movement, sums, products, control, remedies),
     )
 }
 

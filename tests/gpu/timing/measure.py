@@ -222,13 +222,20 @@ def build(folder: Path) -> None:
     import triton_application_cases  # The other steps need no Triton.
     import triton_cases
     import triton_layer_cases
+    import triton_operator_cases
     import triton_serving_cases
 
     folder.mkdir(parents=True, exist_ok=True)
     cases = [case for source in cuda_cases.SOURCES for case in cuda_cases.build(source)]
     for cubin in {case.launch.cubin for case in cases}:
         shutil.copy(cubin, folder)
-    for module in triton_cases, triton_application_cases, triton_serving_cases, triton_layer_cases:
+    for module in (
+        triton_cases,
+        triton_application_cases,
+        triton_serving_cases,
+        triton_layer_cases,
+        triton_operator_cases,
+    ):
         cases += module.build(folder)
     (folder / "plan.pickle").write_bytes(pickle.dumps(cases))
 

@@ -6,11 +6,25 @@ from typing import Any
 
 import triton
 from triton.backends.compiler import GPUTarget
-from validation_set import FLOATS, HALVES, ZEROS, Argument, Buffer, Case, Group, M, Size, TensorMap, blocks
+from validation_set import (
+    FLOATS,
+    HALVES,
+    SIGNED_FLOATS,
+    SIGNED_HALVES,
+    ZEROS,
+    Argument,
+    Buffer,
+    Case,
+    Group,
+    M,
+    Size,
+    TensorMap,
+    blocks,
+)
 
 from kernels import triton_kernels as kernels
 
-POINTER_TYPES = {FLOATS: "*fp32", HALVES: "*fp16"}
+POINTER_TYPES = {FLOATS: "*fp32", HALVES: "*fp16", SIGNED_FLOATS: "*fp32", SIGNED_HALVES: "*fp16"}
 PROMOTE_128_BYTES = 2
 
 
@@ -21,10 +35,12 @@ class Zeros:
 
 @dataclass(frozen=True)
 class Descriptor:
-    """A square matrix of 16-bit zeros, and its block shape."""
+    """A matrix of 16-bit numbers with `size` columns, and its block shape. Without `rows` it is square."""
 
     size: int
     block: tuple[int, int]
+    rows: int | None = None
+    values: Buffer = ZEROS
 
 
 def type_of(arg: Buffer | Zeros | Descriptor | float) -> str:
@@ -58,12 +74,12 @@ class TritonGroup:
         flat: list[Argument] = []
         for arg in args:
             if isinstance(arg, Descriptor):
-                layout, size = next(layouts), arg.size
+                layout, size, rows = next(layouts), arg.size, arg.rows or arg.size
                 box, swizzle = tuple(reversed(layout["block_size"])), layout["swizzle"]
                 tensor = TensorMap(
-                    ZEROS, layout["elem_type"], (size, size), (2 * size,), box, swizzle, PROMOTE_128_BYTES
+                    arg.values, layout["elem_type"], (size, rows), (2 * size,), box, swizzle, PROMOTE_128_BYTES
                 )
-                flat += [tensor, size, size, size, 1]
+                flat += [tensor, rows, size, size, 1]
             else:
                 flat.append(ZEROS if isinstance(arg, Zeros) else arg)
         flat += [None, None]  # Triton's two scratch pointers.

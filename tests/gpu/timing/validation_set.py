@@ -23,16 +23,17 @@ from support.fixtures import CACHE, compile_cuda  # noqa: E402
 
 # These families were measured after the model was fixed, and their errors are reported apart.
 SET_ASIDE = {
-    *("automaton", "batched_linear", "bias_gradient", "biased_attention", "bilateral", "block_norm", "box_filter"),
-    *("bucket_bounds", "cache_layout", "chunk_mixing", "cipher", "column_softmax", "computed_rope", "contraction"),
-    *("discounting", "divergence", "dynamic_tanh", "edges", "escape", "factored_moments", "fixes", "flow_update"),
-    *("fused_logits", "gated_activation", "half_simt_gemm", "head_norm", "integer_mma", "lookup", "low_rank"),
-    *("masking", "merge_network", "moments", "motion", "orbits", "overlap_add", "pixel_shuffle", "polynomial_norm"),
-    *("pooling", "quantized_gemv", "random_numbers", "rank_one", "recurrent_cell", "resampling", "residual_gemm"),
-    *("reverse_scan", "row_sort", "running_maximum", "sampling", "several_vectors", "shortest_paths"),
-    *("simt_attention", "sliced_gemm", "softmax_gradient", "spectral_elements", "substitution"),
-    *("swizzled_transpose", "tanh_gelu", "tiled_attention", "time_warping", "transposed_mma", "unit_length"),
-    *("vector_sum", "volume", "wide_gemm", "winograd", "wmma_pipeline"),
+    *("activated_gemm", "adaptive_norm", "added_rms_norm", "alternating_directions", "assembly", "attention_merge"),
+    *("batch_norm", "binary_gemm", "binary_search", "bit_reversal", "block_dequantization", "bounding_box"),
+    *("box_transpose", "cardiac_tissue", "cast_transpose", "chained_gemm", "cholesky", "coarsened_sum", "compaction"),
+    *("complex_gemm", "complex_gemv", "cross_attention", "deinterleaving", "double_column_sum", "expert_folding"),
+    *("four_bit_gemm", "gate_sums", "gated_gemv", "gated_recurrence", "grouped_gemv", "grouped_norm", "guidance"),
+    *("hailstones", "in_place_transpose", "lecture_gemm", "line_votes", "log_partition", "logistic_gate", "materials"),
+    *("mean_blur", "multigrid", "neighborhood_attention", "odd_even_sort", "page_hashes", "partial_sums"),
+    *("particle_filter", "persistent_gemm", "radial_basis", "rejection", "remedies", "segmented_scan"),
+    *("sigmoid_attention", "sinkhorn", "split_precision", "swizzled_attention", "swizzled_mma", "three_bit_gemv"),
+    *("three_products", "time_tiling", "token_counts", "transmittance", "unit_gradient", "video_colors"),
+    *("weight_average", "weight_standardization"),
 }
 FIXTURE = HERE / "measured.json"
 COUNTS = ["executed", "executed_threads", "sectors", "ideal_sectors", "wavefronts", "ideal_wavefronts"]
@@ -56,6 +57,11 @@ _rng = random.Random(1)
 _near_one = [_rng.uniform(0.5, 1.5) for _ in range(1 << 14)]
 FLOATS, DOUBLES, HALVES = (filled(code, _near_one) for code in "fde")
 ZEROS = filled("i", [0] * (1 << 14))
+# Like a network's weights and activations.
+_around_zero = [_rng.gauss(0, 0.5) for _ in range(1 << 14)]
+SIGNED_FLOATS, SIGNED_HALVES = (filled(code, _around_zero) for code in "fe")
+BFLOATS = filled("H", struct.unpack(f"{1 << 15}H", SIGNED_FLOATS.contents)[1::2])
+NOISE = filled("I", [_rng.getrandbits(32) for _ in range(1 << 14)])
 
 
 def half_matrix(rows: int, columns: int, box_rows: int, by_pointer: bool = False) -> TensorMap:

@@ -18,3 +18,9 @@ __device__ inline float block_sum(float value) {
 }
 
 __device__ inline unsigned shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
+
+// What a thread moves with its widest loads and stores.
+template <typename T, int kCount>
+struct alignas(sizeof(T) * kCount) Packed {
+  T values[kCount];
+};

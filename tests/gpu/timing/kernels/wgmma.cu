@@ -97,3 +97,65 @@ __global__ void __launch_bounds__(128 * kGroups + 32)
         __floats2half2_rn(sums[i / 64][i % 64], sums[i / 64][i % 64 + 1]);
   }
 }
+
+// A linear layer with ReLU, whose blocks stay for many tiles. A stage is released one step late, so that the tensor
+// cores always have work queued.
+template <int kGroups, int kStages>
+__global__ void __launch_bounds__(128 * kGroups + 32)
+    rectify_persistently(const __grid_constant__ CUtensorMap a, const __grid_constant__ CUtensorMap b, half* c, int m,
+                         int n, int k) {
+  constexpr unsigned kBytesOfA = kGroups * 64 * 128;
+  constexpr unsigned kStageBytes = kBytesOfA + 128 * 128;
+  extern __shared__ __align__(1024) char storage[];
+  const unsigned stages = shared_address(storage);
+  const unsigned full = stages + kStages * kStageBytes;
+  const unsigned empty = full + 8 * kStages;
+  if (threadIdx.x < kStages) {
+    asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(full + 8 * threadIdx.x));
+    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(empty + 8 * threadIdx.x), "n"(kGroups));
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+  }
+  __syncthreads();
+  const int group = __shfl_sync(~0U, threadIdx.x / 128, 0);
+  if (threadIdx.x > 128 * kGroups) return;
+  const auto release = [empty](unsigned turn) {
+    if (threadIdx.x % 128 == 0)
+      asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(empty + 8 * (turn % kStages)) : "memory");
+  };
+  unsigned turn = 0;
+  for (int tile = blockIdx.x; tile < m / (64 * kGroups) * (n / 128); tile += gridDim.x) {
+    const int top = tile / (n / 128) * 64 * kGroups;
+    const int left = tile % (n / 128) * 128;
+    if (group == kGroups) {
+      for (int depth = 0; depth < k; depth += 64, ++turn) {
+        const unsigned stage = turn % kStages;
+        wait(empty + 8 * stage, turn / kStages % 2 ^ 1);
+        asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(full + 8 * stage), "n"(kStageBytes)
+                     : "memory");
+        load_tile(stages + stage * kStageBytes, a, depth, top, full + 8 * stage);
+        load_tile(stages + stage * kStageBytes + kBytesOfA, b, depth, left, full + 8 * stage);
+      }
+      continue;
+    }
+    float sums[64] = {};
+    for (int depth = 0; depth < k; depth += 64, ++turn) {
+      const unsigned operands = stages + turn % kStages * kStageBytes;
+      wait(full + 8 * (turn % kStages), turn / kStages % 2);
+      asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+#pragma unroll
+      for (int offset = 0; offset < 128; offset += 32)
+        multiply(sums, operands + group * 64 * 128 + offset, operands + kBytesOfA + offset);
+      asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+      asm volatile("wgmma.wait_group.sync.aligned 1;" ::: "memory");
+      if (depth > 0) release(turn - 1);
+    }
+    asm volatile("wgmma.wait_group.sync.aligned 0;" : SIXTEEN(0), SIXTEEN(16), SIXTEEN(32), SIXTEEN(48)::"memory");
+    release(turn - 1);
+    half* own = c + (top + threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4) * n + left + threadIdx.x % 4 * 2;
+#pragma unroll
+    for (int i = 0; i < 64; i += 2) {
+      *reinterpret_cast<half2*>(own + i % 4 * 4 * n + i / 4 * 8) =
+          __floats2half2_rn(fmaxf(sums[i], 0), fmaxf(sums[i + 1], 0));
+    }
+  }
+}
