@@ -222,6 +222,9 @@ class Sm {
         if (cost.pipe == Pipe::Constant) read_constants(warp, cost, 1, now);
         if (cost.pipe == Pipe::Shuffle) enqueue(scheduler, warp, cost, memory_.pass(now, cost.interval, cost.latency));
         break;
+      case Action::GatherMarked:
+        ready += kGatherCycles;
+        break;
       case Action::Access:
         access(scheduler, warp, cost, event, now);
         break;

@@ -125,6 +125,15 @@ void spread_updates(const Touched& each, const Extents& some, const Extents& all
   own.slices = std::max(1.0, own.sectors * std::min(1.0, apart / kSliceSectors));
 }
 
+// L2 fetches a sector that is written in part, which costs the more the fewer of its neighbors are. Where other blocks
+// write the rest, that happens only to the share that is `left_partial`.
+double cost_of_fills(const Touched& each, double range, double writers, double left_partial) {
+  const double partial = each.partial / each.written;
+  if (each.words_written < kDenseShare * range)
+    return partial * std::lerp(kFillSectors, kPartialCost, partial) * writers;
+  return std::min(partial, each.lines / each.written / 4) * kFillSectors * left_partial;
+}
+
 // The blocks that run while L2 fills once, from the first on, and where they reach.
 struct Window {
   double share = 1;  // Of the launch.
@@ -173,6 +182,7 @@ Traffic plan_traffic(std::span<BlockTrace> traces, Runner& runner, GridSample& s
     written += std::min(range_of(extents, each), each.written);
   }
   const MachineModel::L2& l2 = machine.l2;
+  // Blocks that come to other SMs in each launch leave copies behind.
   const double felt =
       footprint * (blocks <= resident_blocks && blocks % machine.sm_count == 0 ? kStableShare : kMovingShare);
   const double slowed = 1 - std::lerp(value_at(l2.read_hit_rate, felt), value_at(l2.copy_hit_rate, felt),
@@ -237,13 +247,8 @@ Traffic plan_traffic(std::span<BlockTrace> traces, Runner& runner, GridSample& s
       own.read_slowdown += kLoneReadCost * alone;
       own.write_slowdown += kLoneWriteCost * alone;
     }
-    // L2 fetches a sector that is written in part, which costs the more the fewer of its neighbors are.
-    if (each.read == 0 && own.write_share != 0) {
-      const double partial = each.partial / each.written;
-      own.write_slowdown += each.words_written < kDenseShare * range
-                                ? partial * std::lerp(kFillSectors, kPartialCost, partial) * misses / own.write_share
-                                : std::min(partial, each.lines / each.written / 4) * kFillSectors * left_partial;
-    }
+    if (each.read == 0 && own.write_share != 0)
+      own.write_slowdown += cost_of_fills(each, range, misses / own.write_share, left_partial);
     traffic.written_share += own.write_share * each.written;
     all_moved += own.write_share * each.written + share_of(each.read) * each.read;
   }

@@ -21,11 +21,10 @@ struct BufferTraffic {
   double halo_share = 0;     // The same for those at the edge of its tile.
   double read_slowdown = 1;  // For short runs of bytes.
   double write_slowdown = 1;
-  double sectors = 1;  // That are touched at about the same time,
-  double slices = 1;   // and the slices of L2 over which those are spread, however many there are.
-  double following_share =
-      0;             // Of the sectors that are new to an SM, those that it waits for while another fetches them.
-  double reuse = 1;  // How many blocks read each.
+  double sectors = 1;          // That are touched at about the same time,
+  double slices = 1;           // and the slices of L2 over which those are spread, however many there are.
+  double following_share = 0;  // Of the sectors that are new to an SM, those that another is still fetching.
+  double reuse = 1;            // How many blocks read each.
 };
 
 struct Traffic {
