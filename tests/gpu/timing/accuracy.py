@@ -203,6 +203,8 @@ def report(outcomes: list[Outcome], verbose: bool) -> None:
     parts = {
         "All": outcomes,
         "Set aside": aside,
+        "Set aside, not depending on data": [o for o in aside if not o.launch["data_dependent"]],
+        "Set aside, depending on data": [o for o in aside if o.launch["data_dependent"]],
         "Set aside, on tensor cores": [o for o in aside if o.launch["tensor"]],
     }
     parts |= {"Not set aside": others, "Not set aside, on tensor cores": [o for o in others if o.launch["tensor"]]}
