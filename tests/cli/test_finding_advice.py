@@ -111,7 +111,7 @@ def test_lanes_that_alternate_diverge_in_any_block_of_the_grid(findings):
     assert (figures["lanes_taken"], figures["lanes_not_taken"]) == (16, 16)
 
 
-@pytest.mark.parametrize(("name", "loops"), [("back_off", 0), ("search_flags", 2)])
+@pytest.mark.parametrize(("name", "loops"), [("back_off", 0), ("search_until_found", 1), ("search_flags", 2)])
 def test_polling_is_no_loop_even_if_it_votes_and_sleeps(sassscope, name, loops):
     [kernel] = sassscope.json("analyze", cubin(ADVICE), "-k", name)["kernels"]
     assert len(kernel["loops"]) == loops

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/flow/prefetch.hpp"
+#include "analysis/flow/waits.hpp"
 #include "model/by_form.hpp"
 
 namespace sassscope {
@@ -55,7 +56,7 @@ std::vector<bool> find_rare_blocks(const Program& program, const Frequency& freq
   return rare;
 }
 
-// A loop that polls a flag and counts its tries does no work, however long it spins.
+// Of the cycles that `is_wait` and `polls_flag` leave as loops, a short one around a barrier, a fence or a wait.
 bool only_waits(const Program& program, const Loop& loop) {
   std::uint32_t size = 0;
   bool waits = false;
@@ -63,8 +64,7 @@ bool only_waits(const Program& program, const Loop& loop) {
     size += program.cfg.blocks()[block].size();
     if (size > kLongestWaitLoop) return false;
     for (const Instruction& instruction : program.instructions_of(block)) {
-      if (program.semantics.arithmetic(instruction) != 0 || instruction.operation == Operation::Store) return false;
-      if (instruction.operation == Operation::AsyncCopy || instruction.operation == Operation::Matrix) return false;
+      if (does_work(instruction, program.semantics)) return false;
       waits = waits || (instruction.operation >= Operation::Barrier && instruction.operation <= Operation::Wait);
     }
   }

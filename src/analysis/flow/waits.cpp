@@ -7,13 +7,7 @@ namespace {
 
 constexpr std::uint32_t kLongestWait = 48;  // Instructions. One that backs off reads a clock, and sleeps.
 
-bool does_work(const Instruction& instruction, const Semantics& semantics) {
-  const Operation operation = instruction.operation;
-  return !instruction.known() || operation == Operation::Store || operation == Operation::AsyncCopy ||
-         operation == Operation::Matrix || operation == Operation::Barrier || operation == Operation::Surface ||
-         instruction.flow == Flow::Call || instruction.flow == Flow::IndirectCall ||
-         semantics.arithmetic(instruction) != 0;
-}
+constexpr unsigned kMostCountingSteps = 4;  // That count attempts or lengthen a pause. More are a search.
 
 std::uint32_t size_of(const Cfg& cfg, const Loop& cycle) {
   std::uint32_t size = 0;
@@ -39,6 +33,13 @@ bool carries_values(std::span<const Instruction> code, const Cfg& cfg, const Loo
 
 }  // namespace
 
+bool does_work(const Instruction& instruction, const Semantics& semantics) {
+  const Operation operation = instruction.operation;
+  return !instruction.known() || operation == Operation::Store || operation == Operation::AsyncCopy ||
+         operation == Operation::Matrix || operation == Operation::Surface || instruction.flow == Flow::Call ||
+         instruction.flow == Flow::IndirectCall || semantics.arithmetic(instruction) != 0;
+}
+
 bool is_wait(std::span<const Instruction> code, const Cfg& cfg, const Semantics& semantics, const Loop& cycle) {
   if (size_of(cfg, cycle) > kLongestWait || cycle.irreducible) return false;
   if (std::ranges::all_of(cycle.latches, [&](std::uint32_t latch) {
@@ -50,7 +51,7 @@ bool is_wait(std::span<const Instruction> code, const Cfg& cfg, const Semantics&
   unsigned accesses = 0;
   for (const std::uint32_t block : cycle.blocks) {
     for (const Instruction& each : code.subspan(cfg.blocks()[block].begin, cfg.blocks()[block].size())) {
-      if (does_work(each, semantics)) return false;
+      if (does_work(each, semantics) || each.operation == Operation::Barrier) return false;
       const Idiom idiom = semantics.idiom(each);
       if (idiom == Idiom::Poll || idiom == Idiom::RegisterBudget) {
         polls = true;
@@ -69,9 +70,12 @@ bool polls_flag(std::span<const Instruction> code, const Cfg& cfg, const Semanti
   std::vector<Slot> addresses;
   std::vector<Slot> from_flag;
   bool decides = false;
+  unsigned steps = 0;
   for (const std::uint32_t block : cycle.blocks) {
     for (const Instruction& each : code.subspan(cfg.blocks()[block].begin, cfg.blocks()[block].size())) {
-      if (does_work(each, semantics) && each.operation != Operation::Barrier) return false;
+      if (does_work(each, semantics)) return false;
+      const bool is_integer = each.operation >= Operation::IntegerAdd && each.operation <= Operation::Shift;
+      steps += is_integer && each.operation != Operation::IntegerCompare ? 1 : 0;
       const bool loads = each.space != MemorySpace::None && each.space != MemorySpace::Constant;
       if (loads && semantics.idiom(each) != Idiom::OrderedAccess) return false;
       bool depends = loads;
@@ -87,8 +91,9 @@ bool polls_flag(std::span<const Instruction> code, const Cfg& cfg, const Semanti
       });
     }
   }
-  return decides &&
-         (std::ranges::find_first_of(addresses, written) == addresses.end() || !carries_values(code, cfg, cycle));
+  const bool only_counts =
+      steps <= kMostCountingSteps && std::ranges::find_first_of(addresses, written) == addresses.end();
+  return decides && (only_counts || !carries_values(code, cfg, cycle));
 }
 
 }  // namespace sassscope

@@ -6,6 +6,9 @@
 
 namespace sassscope {
 
+// Whether it is more than a loop that waits would do.
+bool does_work(const Instruction& instruction, const Semantics& semantics);
+
 // Whether an innermost cycle only waits for another thread, or repeats one instruction for each active lane.
 bool is_wait(std::span<const Instruction> code, const Cfg& cfg, const Semantics& semantics, const Loop& cycle);
 

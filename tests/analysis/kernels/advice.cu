@@ -37,6 +37,18 @@ KERNEL back_off(const volatile int* flags, int* out) {
   out[threadIdx.x] = state;
 }
 
+// It stops early if another thread has succeeded, but its integer work is the algorithm.
+KERNEL search_until_found(const volatile int* found, unsigned* out, unsigned n) {
+  unsigned x = threadIdx.x;
+#pragma unroll 1
+  for (unsigned i = 0; i < n && *found == 0; ++i) {
+    x ^= x << 13;
+    x ^= x >> 17;
+    x ^= x << 5;
+  }
+  out[threadIdx.x] = x;
+}
+
 // These loads are volatile too, but the first loop moves on and the second does not wait for a value.
 KERNEL search_flags(const volatile int* flags, int* out, int n) {
   int at = threadIdx.x;
