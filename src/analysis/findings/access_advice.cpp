@@ -337,7 +337,8 @@ void advise_on_sectors(const RuleContext& context, const AccessPattern& worst, F
   std::string widening;
   std::vector<std::uint32_t> widened;
   for (const Finding& narrow : context.earlier) {
-    if (!is_folded_into(context.analysis, found, narrow) && !(fits && &narrow == &*fitting)) continue;
+    const bool is_fitting = fits && &narrow == &*fitting;
+    if (!is_fitting && !is_folded_into(context.analysis, found, narrow)) continue;
     widening += fmt::format(" For {}: {}", narrow.type->id, narrow.advice);
     widened.insert(widened.end(), narrow.involved.begin(), narrow.involved.end());
   }

@@ -21,9 +21,9 @@ void add_words(std::vector<LinePart>& lines, std::size_t first, std::int32_t lin
   const auto found = std::find_if(lines.rbegin(), lines.rend() - static_cast<std::ptrdiff_t>(first),
                                   [line](const LinePart& each) { return each.line == line; });
   if (found == lines.rend() - static_cast<std::ptrdiff_t>(first)) {
-    lines.push_back({part, line});
+    lines.push_back({line, part});
   } else {
-    *found = {*found + part, line};
+    found->covered = found->covered + part;
   }
 }
 

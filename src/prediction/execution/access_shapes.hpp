@@ -41,8 +41,9 @@ struct Coverage {
   }
 };
 
-struct LinePart : Coverage {
+struct LinePart {
   std::int32_t line = 0;  // From that of the first active lane.
+  Coverage covered;
 };
 
 struct AccessShape {

@@ -90,6 +90,16 @@ void CachedLines::write(Coverage part, bool joins, Line& line, Demand& demand) {
   line.in_l2 |= sectors_of(part.words);
 }
 
+// Gives the sectors that L1 still has of it.
+unsigned CachedLines::keep_in_l1(Line& line, double luck, bool allocates) {
+  if (line.touched == 0 || l1_clock_ - line.l1_age >= l1_lines_ * (1 + kL1Spread * luck)) {
+    line.in_l1 = 0;
+    if (allocates) ++l1_clock_;
+  }
+  if (allocates) line.l1_age = l1_clock_;
+  return line.in_l1;
+}
+
 Demand CachedLines::look_up(double now, const Event& event, const IssueCost& cost, Issuer issuer) {
   const AccessShape& shape = shapes_.shapes[event.detail];
   const std::uint64_t frame = shape.space == MemorySpace::Local ? std::uint64_t{issuer.warp} << 24U : 0;
@@ -97,21 +107,16 @@ Demand CachedLines::look_up(double now, const Event& event, const IssueCost& cos
   const bool allocates = !cost.bypasses_l1 && event.kind != RequestKind::Atomic;
   Demand demand;
   missed_.clear();
-  for (const LinePart& part : part_of(shapes_.lines, shape.lines)) {
+  for (const auto& [offset, part] : part_of(shapes_.lines, shape.lines)) {
     const unsigned wanted = sectors_of(part.words);
-    const std::uint64_t number = event.address / kLineBytes + frame + static_cast<std::uint64_t>(part.line);
+    const std::uint64_t number = event.address / kLineBytes + frame + static_cast<std::uint64_t>(offset);
     Line& line = lines_[number];
     // Some sets of a cache are fuller than others, so some lines stay longer.
     const double luck = luck_of(number / 4);
-    const bool is_cached = line.touched != 0 && l1_clock_ - line.l1_age < l1_lines_ * (1 + kL1Spread * luck);
-    if (!is_cached) line.in_l1 = 0;
-    const unsigned missing = allocates && reads ? wanted & ~line.in_l1 : wanted;
-    if (allocates) {
-      if (!is_cached) ++l1_clock_;
-      // A sector that is written in part cannot be read from L1.
-      line.in_l1 |= reads ? wanted : wanted & ~sectors_of(~part.words);
-      line.l1_age = l1_clock_;
-    }
+    const unsigned held = keep_in_l1(line, luck, allocates);
+    const unsigned missing = allocates && reads ? wanted & ~held : wanted;
+    // A sector that is written in part cannot be read from L1.
+    if (allocates) line.in_l1 |= reads ? wanted : wanted & ~sectors_of(~part.words);
     if (reads) line.unsent = {};
     if (reads && now < line.dirty_until) ++demand.flushed;
     const bool stores = event.kind == RequestKind::Store;

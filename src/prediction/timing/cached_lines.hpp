@@ -65,6 +65,7 @@ class CachedLines {
     double closes = 0;       // Until then, a read of its other half goes with the last one.
   };
 
+  unsigned keep_in_l1(Line& line, double luck, bool allocates);
   void read(double now, std::uint64_t number, unsigned missing, const IssueCost& cost, Line& line, Demand& demand);
   [[nodiscard]] bool can_join(double now, const Line& line, double lines, const IssueCost& cost, Issuer issuer) const;
   void write(Coverage part, bool joins, Line& line, Demand& demand);

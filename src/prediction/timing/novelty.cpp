@@ -87,19 +87,19 @@ class NoveltyMarker {
       const std::uint64_t line = event.address / kLineBytes + static_cast<std::uint64_t>(part.line);
       if (seen_at(line).words == 0 && seen_at(line ^ 1U).words != 0) own.neighbors += 2 * kLineBytes;
       Seen& seen = seen_at(line);
-      for (std::uint32_t left = event.kind == RequestKind::Atomic ? sectors_of(part.words) : 0; left != 0;
+      for (std::uint32_t left = event.kind == RequestKind::Atomic ? sectors_of(part.covered.words) : 0; left != 0;
            left &= left - 1)
         own.updated.add(static_cast<std::int64_t>(4 * line) + std::countr_zero(left));
       const std::uint32_t before = writes ? seen.written : seen.words;
       if (seen.words == 0) own.lines += kLineBytes;
-      if ((part.words & ~before) == 0) continue;
-      event.new_sectors += count_sectors(sectors_of(part.words) & ~sectors_of(before));
-      event.new_words += std::popcount(part.words & ~before);
+      if ((part.covered.words & ~before) == 0) continue;
+      event.new_sectors += count_sectors(sectors_of(part.covered.words) & ~sectors_of(before));
+      event.new_words += std::popcount(part.covered.words & ~before);
       for (const std::uint32_t half : {0xFFFFU, 0xFFFF0000U})
-        own.pairs += (part.words & half) != 0 && (seen.words & half) == 0 ? 2 * kSectorBytes : 0;
-      seen.words |= part.words;
+        own.pairs += (part.covered.words & half) != 0 && (seen.words & half) == 0 ? 2 * kSectorBytes : 0;
+      seen.words |= part.covered.words;
       if (!writes) continue;
-      seen.written |= part.words;
+      seen.written |= part.covered.words;
       own.partial += kSectorBytes * (1.0 * count_partial_sectors(seen.written) - count_partial_sectors(before));
     }
     (writes ? own.written : own.read) += kSectorBytes * event.new_sectors;
