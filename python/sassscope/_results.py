@@ -68,7 +68,8 @@ class Comparison(Result, results.Comparison):
         figures += [key for key in opcodes if len({record.get(key) for record in records}) > 1]
 
         def cell(record: Record, key: str) -> Value:
-            changed = record.get(f"differences.{key.removeprefix('opcodes.')}")
+            value, base = record.get(key), records[int(record["base"] or 0)].get(key)
+            changed = isinstance(value, int) and isinstance(base, int) and value - base
             text = shown(with_best_case_marked(record).get(key))
             return f"{text} ({changed:+})" if changed else text
 

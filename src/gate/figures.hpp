@@ -87,10 +87,9 @@ struct ByRatio {
   }
 };
 
-// The waste in one memory space.
 inline constexpr double kRoundingSlack = 1e-6;
-// An unknown figure, such as the stack of a kernel that became recursive, is worse than any known one.
 
+// The waste in one memory space.
 struct RecordedWaste {
   double worst = 1;
   WasteSpread spread;

@@ -21,6 +21,7 @@ namespace {
 
 // More than the slow paths of sin and cos, or the arguments of a printf, take.
 constexpr double kMostStackOfNewKernel = 128;
+// An unknown figure, such as the stack of a kernel that became recursive, is worse than any known one.
 constexpr double kUnknownBadness = std::numeric_limits<double>::infinity();
 
 constexpr auto kLaterFindings = std::to_array<std::string_view>(

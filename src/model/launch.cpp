@@ -112,9 +112,7 @@ void Launch::complete_from(const Launch& other) {
     if (std::ranges::count(trips, each.place, &GivenTrips::place) == 0) trips.insert(trips.begin(), each);
   }
   for (const LaunchArgument& argument : other.arguments | std::views::reverse) {
-    const auto is_same = [&](const LaunchArgument& own) {
-      return own.parameter == argument.parameter && own.member_offset == argument.member_offset;
-    };
+    const auto is_same = [&](const LaunchArgument& own) { return own.has_place_of(argument); };
     if (std::ranges::none_of(arguments, is_same)) arguments.insert(arguments.begin(), argument);
   }
 }

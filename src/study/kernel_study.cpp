@@ -285,6 +285,8 @@ std::vector<std::string> KernelStudy::cautions() const {
        "their edges are guesses, so loops and register pressure may be wrong");
   note(std::ranges::count(program().forest.loops(), true, &Loop::irreducible), "irreducible loop", "",
        "with several entry points, nesting is approximate and no iteration count is given");
+  if (run() != nullptr && !is_as_recorded())
+    found.emplace_back("another launch than the recorded one: the measured figures are still those of the recording");
   if (is_listed_cubin(kernel.module->bytes())) {
     found.emplace_back(
         "a listing: findings that depend on what it leaves out, such as the names of callees, are missing");

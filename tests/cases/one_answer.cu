@@ -1,5 +1,5 @@
-// Kernels about which two commands could disagree. V changes the data of one, the code of another, and the guess at the
-// block of a third.
+// Kernels about which two commands could disagree. V changes the data of one, the code of another, the launch bounds of
+// a third, and the guess at the block of a fourth.
 #define KERNEL extern "C" __global__ void
 
 __constant__ float table[4] = {V, 2, 3, 4};
@@ -8,6 +8,8 @@ KERNEL look_up(float* out) { out[threadIdx.x] = table[threadIdx.x & 3]; }
 KERNEL scale(float* out) {
   for (int i = 0; i < V; ++i) out[threadIdx.x + i * 32] *= 3.0f;
 }
+
+extern "C" __global__ void __launch_bounds__(128 * V + 128) bounded(float* out) { out[threadIdx.x] = 1; }
 
 KERNEL turn(float* out, const float* in) {
   __shared__ float tile[32][33];

@@ -84,7 +84,8 @@ def test_list_and_analyze_give_one_occupancy(sassscope, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kernel", "level", "is_idle"), [("look_up", "sass", False), ("scale", "ptx", False), ("two_loops", "ptx", True)]
+    ("kernel", "level", "is_idle"),
+    [("look_up", "sass", False), ("bounded", "sass", False), ("scale", "ptx", False), ("two_loops", "ptx", True)],
 )
 def test_a_sweep_sees_the_changes_that_diff_sees(sassscope, lean_headers, kernel, level, is_idle):
     done = sassscope("compare", ANSWERS, "-k", kernel, "--arch", "sm_90", "--level", level, "--sweep", "V=1,4")

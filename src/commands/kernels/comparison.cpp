@@ -348,7 +348,7 @@ ComparedColumn measure_column(StudyBatch& batch, const KernelStudy& study, const
   ComparedColumn column{{.kernel = {measure_kernel(batch, study, options)}}, study.kernel.target.vendor};
   if (const Mix* mix = measured_mix(batch, study, options)) column.mix = *mix;
   const KernelDigests digests = ImageDigests::open(*batch.module, {&study.kernel})->of(study.kernel);
-  column.code = hash_pair(digests.code, hash_pair(digests.literals, digests.reached));
+  column.code = digests.whole();
   if (study.prediction() != nullptr) column.result.prediction = predicted_time_of(study);
   if (column.mix && column.mix->unknown == 0 && options.hot_loop) {
     column.result.hot_loop_mix.emplace();

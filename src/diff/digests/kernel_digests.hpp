@@ -11,6 +11,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "base/system/hash.hpp"
 #include "diff/code/comparable_code.hpp"
 #include "model/decoding_error.hpp"
 
@@ -58,6 +59,14 @@ struct KernelDigests {
   bool opaque = false;
   std::optional<std::uint32_t> instructions;  // Empty for a target without tables.
   CodeSketch sketch{};
+
+  // Equal for two builds of a kernel that differ at most in their addresses.
+  [[nodiscard]] Digest whole() const {
+    Digest all = code;
+    for (const Digest part : {padding, literals, reached, imported, parameters, attributes, annotations})
+      all = hash_pair(all, part);
+    return all;
+  }
 
   // What `reached` was made of. A cubin's are found again when they are needed, so it leaves this empty.
   std::vector<NamedDigest> dependencies;
