@@ -348,8 +348,7 @@ constexpr auto kArithmeticFindings = std::to_array<FindingType>({
     {.id = "double-in-float-kernel",
      .title = "Double-precision arithmetic on float data",
      .advice = "If float precision is enough, look for a literal without its f (0.5 for 0.5f), a double variable, "
-               "parameter or "
-               "cast, or pow() where powf() was meant.",
+               "parameter or cast, or pow() where powf() was meant.",
      .rule = find_doubles,
      .evidence =
          [](const Figures& f) {
